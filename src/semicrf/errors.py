@@ -1,0 +1,17 @@
+"""The errors that are a user's to fix. The command line prints them without a traceback."""
+
+
+class SemiCRFError(Exception):
+    """Base of every error whose message says what to fix."""
+
+
+class InputError(SemiCRFError, ValueError):
+    """A file, corpus, array or option cannot be used as given."""
+
+
+class ModelError(SemiCRFError, ValueError):
+    """A model folder cannot be read or written."""
+
+
+class MissingExtraError(SemiCRFError, ImportError):
+    """An optional dependency is not installed."""

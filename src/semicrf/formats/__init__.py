@@ -1,0 +1,5 @@
+"""Readers and writers."""
+
+from semicrf.formats.columns import read
+
+__all__ = ["read"]

@@ -1,0 +1,101 @@
+"""The arrays that the kernels read and write.
+
+Rows lie end to end along one axis of positions, and every last axis is the labels, padded to whole lanes.
+Padding is forbidden by the transitions and the start scores, so other arrays may hold any score there.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semicrf.compiled.lanes import padded
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.signedinteger[Any]]
+
+SINGLE, BEGIN, INSIDE, END = range(4)
+ROLES = ("single", "begin", "inside", "end")
+
+
+class Parts(NamedTuple):
+    """The scores of a batch. `L` is the longest segment that is scored whole; longer ones run through the tail."""
+
+    token: Floats  # [position, role, label]
+    span: Floats  # [position, length - 1, label], for the first lengths up to L; there may be none
+    length: Floats  # [L + 1, label]; the last row is the tail's, and a hard cap is -inf from the cap on
+    transitions: Floats  # [position or 1, slot, previous, label]; the slot is length - 1, or the last one there is
+    start: Floats  # [label]
+    end: Floats  # [label]
+    firsts: Ints  # [row]: its first position
+    lengths: Ints  # [row]
+    scale: float = 1.0  # multiplies every score: the inverse of a temperature
+
+
+class Chart(NamedTuple):
+    """Room for the weights of one row, in some semiring. Boundary `j` lies before token `j`."""
+
+    token: Floats  # [token, role, label], each token's divided by that token's scale
+    length: Floats
+    transitions: Floats
+    entering: Floats  # [boundary, slot, label]: the paths so far, with the transition into a segment
+    closed: Floats  # [boundary, label]: the paths whose last segment ends here
+    tail: Floats  # [boundary, label]: the paths inside a segment that has L tokens or more, and will go on
+    after_closed: Floats  # the backward weights of `closed`
+    after_tail: Floats  # and of `tail`
+    leaving: Floats  # [slot, label]: the backward weights of `entering`, at the boundary in hand
+    by_length: Floats  # [L + 1, label]: the marginals of the segments that start there
+
+
+class Counts(NamedTuple):
+    """The gradient of log Z with respect to each part, which is that part's marginals."""
+
+    token: Floats
+    span: Floats
+    length: Floats  # [row, L + 1, label]
+    transitions: Floats  # [position if they vary by it, else row, slot, previous, label]
+    start: Floats  # [row, label]
+    end: Floats  # [row, label]
+
+
+def pad_labels(scores: NDArray[Any], dtype: type = np.float64) -> Floats:
+    """A copy with the last axis filled up to whole lanes with -inf."""
+    labels = scores.shape[-1]
+    result: Floats = np.empty((*scores.shape[:-1], padded(labels)), dtype)
+    result[..., :labels] = scores
+    result[..., labels:] = -np.inf
+    return result
+
+
+def new_chart(parts: Parts, longest: int, *, backward: bool = True) -> Chart:
+    """A chart for rows of up to `longest` tokens."""
+    positions, slots, labels, width = parts.transitions.shape
+    boundaries = longest + 1
+    return Chart(
+        token=np.empty((longest, len(ROLES), width)),
+        length=np.empty(parts.length.shape),
+        transitions=np.empty((1 if positions == 1 else max(longest, 2), slots, labels, width)),
+        entering=np.empty((boundaries, slots, width)),
+        closed=np.empty((boundaries, width)),
+        tail=np.empty((boundaries, width)),
+        after_closed=np.empty((boundaries * backward, width)),
+        after_tail=np.empty((boundaries * backward, width)),
+        leaving=np.empty((slots, width)),
+        by_length=np.empty(parts.length.shape),
+    )
+
+
+def new_counts(parts: Parts, span_lengths: int | None = None) -> Counts:
+    """Zeroed counts, with span marginals for `span_lengths` lengths; by default, for those that have scores."""
+    rows, (positions, lengths, width) = len(parts.lengths), parts.span.shape
+    return Counts(
+        token=np.zeros(parts.token.shape),
+        span=np.zeros((positions, lengths if span_lengths is None else span_lengths, width)),
+        length=np.zeros((rows, *parts.length.shape)),
+        transitions=np.zeros((rows if len(parts.transitions) == 1 else positions, *parts.transitions.shape[1:])),
+        start=np.zeros((rows, width)),
+        end=np.zeros((rows, width)),
+    )
+
+
+NO_COUNTS = Counts(*(np.zeros((0,) * axes) for axes in (3, 3, 3, 4, 2, 2)))

@@ -1,0 +1,181 @@
+"""Checks a caller's arrays and lays them out as the kernels' parts."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from semicrf.errors import InputError
+from semicrf.lattice.arrays import ROLES, Floats, Ints, Parts, pad_labels
+from semicrf.lattice.kernels import Segments
+from semicrf.spans import Span
+
+MaxLength = int | Sequence[int | None] | NDArray[np.integer[Any]] | None
+SpanRows = Sequence[Iterable[Span[int] | tuple[int, int, int]]]
+Sizes = dict[str, int]
+
+# float64 cannot hold the sum of many scores beyond this size.
+_LARGEST_SCORE = 1e290
+_UNCAPPED = np.iinfo(np.int64).max
+# A cap widens L. One from this size up that no row can reach does not, so that it costs nothing.
+_NOMINAL_CAP = 1024
+
+
+def _shaped(name: str, values: ArrayLike, sizes: Sizes, *layouts: str) -> Floats:
+    """`values` as an array in one of the layouts, whose axes must agree with `sizes` and are added to it."""
+    try:
+        array = np.asarray(values)
+        array = array if array.dtype.kind == "f" else array.astype(np.float64, casting="safe")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of real numbers: {error}") from None
+    for axes in (layout.split(", ") for layout in layouts):
+        found = dict(sizes)
+        if len(axes) == array.ndim and all(found.setdefault(a, n) == n for a, n in zip(axes, array.shape, strict=True)):
+            sizes.update(found)
+            return array
+    expected = " or ".join(
+        "[" + ", ".join(f"{axis}={sizes[axis]}" if axis in sizes else axis for axis in layout.split(", ")) + "]"
+        for layout in layouts
+    )
+    raise InputError(f"{name} has shape {array.shape}; expected {expected}.")
+
+
+def _checked(name: str, array: Floats, dtype: type, used: NDArray[np.bool_] | None = None) -> Floats:
+    """A padded copy in which the cells that are not `used` are 0, and the others are known to be scores."""
+    scores = pad_labels(array, dtype)
+    if used is not None and not used.all():
+        scores[~used] = 0
+    limit = np.float64(_LARGEST_SCORE)
+    if not scores.max(initial=0) <= limit:
+        cell = tuple(np.argwhere(~(scores <= limit))[0].tolist())
+        raise InputError(f"{name}{list(cell)} is {scores[cell]}; expected a finite score, or -inf to forbid.")
+    return scores
+
+
+def _row_lengths(lengths: ArrayLike | None, sizes: Sizes) -> Ints:
+    if lengths is None:
+        if "batch" not in sizes:
+            raise InputError("A lattice needs scores, token_scores or lengths, to know how long its rows are.")
+        return np.full(sizes["batch"], sizes["position"])
+    given = _shaped("lengths", lengths, sizes, "batch")
+    limit = sizes.get("position", _UNCAPPED)
+    wrong = ~((given >= 0) & (given <= limit) & (given == np.floor(given)))
+    if wrong.any():
+        row, most = wrong.argmax(), sizes.get("position", "any size")
+        raise InputError(f"lengths[{row}] is {given[row]:g}; expected a whole number from 0 to {most}.")
+    sizes.setdefault("position", int(given.max(initial=0)))
+    return given.astype(np.int64)
+
+
+def _caps(max_length: MaxLength, labels: int) -> Ints:
+    listed: list[Any] = (
+        list(max_length) if isinstance(max_length, Sequence) else np.ravel(np.array(max_length)).tolist()
+    )
+    listed = listed if np.ndim(np.array(max_length, object)) else listed * labels
+    if len(listed) != labels or not all(
+        cap is None or (isinstance(cap, int | np.integer) and cap > 0) for cap in listed
+    ):
+        raise InputError(
+            f"max_length is {max_length!r}; expected a positive integer or None, or one for each of {labels} labels."
+        )
+    return np.array([_UNCAPPED if cap is None else min(cap, _UNCAPPED) for cap in listed])
+
+
+def assemble(
+    scores: ArrayLike | None,
+    transitions: ArrayLike | None,
+    *,
+    lengths: ArrayLike | None = None,
+    token_scores: ArrayLike | None = None,
+    length_scores: ArrayLike | None = None,
+    start_scores: ArrayLike | None = None,
+    end_scores: ArrayLike | None = None,
+    max_length: MaxLength = None,
+    dtype: type = np.float64,
+) -> Parts:
+    """The arguments of `Lattice`, copied. Every row takes the same number of positions; `dtype` is the bulky parts'."""
+    sizes: Sizes = {"role": len(ROLES)}
+    if scores is not None:
+        scores = _shaped("scores", scores, sizes, "batch, position, L, label")
+        sizes["L + 1"] = sizes["L"] + 1
+    if token_scores is not None:
+        layouts = ("batch, position, role, label", "batch, position, label")
+        token_scores = _shaped("token_scores", token_scores, sizes, *layouts)
+    if length_scores is not None:
+        length_scores = _shaped("length_scores", length_scores, sizes, "L + 1, label")
+        sizes["L"] = sizes["L + 1"] - 1
+    if transitions is not None:
+        layouts = ("label, label", "batch, position, label, label", "batch, position, L, label, label")
+        transitions = _shaped("transitions", transitions, sizes, *layouts)
+    row_lengths = _row_lengths(lengths, sizes)
+    if not sizes.get("label"):
+        raise InputError("The arrays have no labels; expected a last axis with one entry for each label.")
+    if sizes.get("L", 1) < (0 if scores is None and np.ndim(transitions) != 5 else 1):  # type: ignore[arg-type]
+        raise InputError("An axis of segment lengths is empty; expected room for length 1 at least.")
+    batch, n, labels, scored = sizes["batch"], sizes["position"], sizes["label"], sizes.get("L", 0)
+
+    caps = _caps(max_length, labels)
+    if scores is not None and token_scores is None:
+        caps = np.minimum(caps, scored)
+    longest = max(1, scored, int(caps[caps < max(n, _NOMINAL_CAP)].max(initial=0)))
+    by_length = np.zeros((1, labels)) if length_scores is None else length_scores
+    length = _checked("length_scores", by_length, np.float64).take(np.arange(longest + 1), axis=0, mode="clip")
+    length[:, :labels][np.arange(longest + 1)[:, None] >= caps] = -np.inf
+
+    left = row_lengths[:, None] - np.arange(n)  # tokens from each position to its row's end
+    fits = left[..., None] > np.arange(scored)
+    by_span = np.zeros((batch, n, 0, labels)) if scores is None else scores
+    span = _checked("scores", by_span, dtype, None if scores is None else fits)
+    token = _checked(
+        "token_scores", np.zeros((batch, n, labels)) if token_scores is None else token_scores, dtype, left > 0
+    )
+    if token.ndim == 3:
+        token = token[:, :, None].repeat(len(ROLES), axis=2)
+
+    moves = np.zeros((labels, labels)) if transitions is None else transitions
+    if moves.ndim == 2:
+        moves = _checked("transitions", moves, np.float64)[None, None]
+    else:
+        used = left > 0 if moves.ndim == 4 else fits.copy()
+        used[:, :1] = False  # the first segment takes a start score in place of a transition
+        moves = _checked("transitions", moves, np.float64, used)
+        moves = moves.reshape(batch * n, 1 if moves.ndim == 4 else scored, *moves.shape[-2:])
+        moves[..., labels:] = -np.inf
+
+    start, end = (
+        _checked(name, np.zeros(labels) if given is None else _shaped(name, given, sizes, "label"), np.float64)
+        for name, given in (("start_scores", start_scores), ("end_scores", end_scores))
+    )
+    token, span = (part.reshape(batch * n, *part.shape[2:]) for part in (token, span))
+    return Parts(token, span, length, moves, start, end, np.arange(batch) * n, row_lengths)
+
+
+def assemble_segments(spans: SpanRows, parts: Parts, *, whole_paths: bool) -> Segments:
+    """One list of `(start, end, label)` for each row, checked against the parts. Whole paths are put in order."""
+    labels, bounds, triples = parts.transitions.shape[2], [0], []
+    if len(spans) != len(parts.lengths):
+        raise InputError(f"Got {len(spans)} lists of spans; expected one for each of the {len(parts.lengths)} rows.")
+    for row, (given, n) in enumerate(zip(spans, parts.lengths.tolist(), strict=True)):
+        try:
+            segments = [(start.__index__(), end.__index__(), label.__index__()) for start, end, label in given]
+        except (AttributeError, TypeError, ValueError):
+            raise InputError(f"Row {row} is {given!r}; expected a list of (start, end, label index).") from None
+        covered = 0
+        for start, end, label in sorted(segments) if whole_paths else segments:
+            if not (0 <= start < end <= n and 0 <= label < labels):
+                raise InputError(
+                    f"Row {row} has the span {(start, end, label)}; expected 0 <= start < end <= {n} "
+                    f"and a label below {labels}."
+                )
+            if whole_paths and start != covered:
+                fault = "overlaps the one before" if start < covered else f"leaves out token {covered}"
+                raise InputError(
+                    f"Row {row}: the span {(start, end, label)} {fault}; expected each token covered once."
+                )
+            covered = end
+            triples.append((start, end, label))
+        if whole_paths and covered != n:
+            raise InputError(f"Row {row}: the spans stop at {covered}; expected each of {n} tokens covered once.")
+        bounds.append(len(triples))
+    return Segments(np.array(bounds), *np.array(triples, np.int64).reshape(-1, 3).T.copy())

@@ -1,0 +1,134 @@
+"""Span and Sentence: what every reader, model and scorer passes around."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields
+from itertools import accumulate, repeat
+from typing import Any, Generic, TypeVar
+
+from semicrf.errors import InputError
+
+OUTSIDE = "O"
+Label = TypeVar("Label", str, int)
+
+
+@dataclass(frozen=True, slots=True, order=True, repr=False)
+class Span(Generic[Label]):
+    """Tokens `start` to `end`, half-open, with a label. Spans compare, sort, hash and unpack as those three."""
+
+    start: int
+    end: int
+    label: Label
+    text: str | None = field(default=None, compare=False)
+    start_char: int | None = field(default=None, compare=False)
+    end_char: int | None = field(default=None, compare=False)
+    probability: float | None = field(default=None, compare=False)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.start, self.end, self.label))
+
+    def __repr__(self) -> str:
+        known = ((name, getattr(self, name)) for name in ("text", "probability"))
+        extras = "".join(f", {name}={value!r}" for name, value in known if value is not None)
+        return f"Span({self.start}, {self.end}, {self.label!r}{extras})"
+
+
+_SETTERS = [getattr(Span, column.name).__set__ for column in fields(Span)]
+
+
+def spans_from_columns(starts: list[int], *columns: Iterable[Any]) -> list[Span[Any]]:
+    """Many spans from one column for each field, in a third of the time that calling `Span` takes."""
+    spans: list[Span[Any]] = list(map(object.__new__, repeat(Span, len(starts))))
+    given = (starts, *columns)
+    for index, setter in enumerate(_SETTERS):
+        deque(map(setter, spans, given[index] if index < len(given) else repeat(None)), maxlen=0)
+    return spans
+
+
+class Sentence:
+    """Tokens and their labelled spans; it may be as long as a whole document.
+
+    Args:
+        tokens: The words, or characters.
+        spans: `Span`s or `(start, end, label)` triples. Tokens outside every span have the label `O`.
+        text: The string that the tokens were taken from. By default, the tokens joined by spaces.
+        offsets: Where each token starts and ends in `text`. By default, each is looked for in turn.
+        document: Consecutive sentences that have the same document, other than `None`, are context for each other.
+        source: Where the sentence was read, as `file:line`.
+        meta: The record's other fields, which tagging passes on.
+    """
+
+    __slots__ = ("_offsets", "_text", "document", "meta", "source", "spans", "tokens")
+
+    def __init__(
+        self,
+        tokens: list[str],
+        spans: Iterable[Span[str] | tuple[int, int, str]] = (),
+        text: str | None = None,
+        offsets: list[tuple[int, int]] | None = None,
+        document: str | int | None = None,
+        source: str | None = None,
+        meta: dict[str, Any] | None = None,
+    ) -> None:
+        if isinstance(tokens, str):
+            raise InputError("A Sentence takes a list of tokens, not a string. Split the text first.")
+        self.tokens = tokens
+        self.spans: list[Span[str]] = [s if isinstance(s, Span) else Span(*s) for s in spans] if spans else []
+        self._text = text
+        self._offsets = offsets
+        self.document = document
+        self.source = source
+        self.meta = {} if meta is None else meta
+
+    @property
+    def has_own_text(self) -> bool:
+        """Whether `text` was given, rather than made by joining the tokens."""
+        return self._text is not None
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.tokens) if self._text is None else self._text
+
+    @property
+    def offsets(self) -> list[tuple[int, int]]:
+        """For each token, its half-open range of characters in `text`."""
+        if self._text is None:
+            starts = accumulate((len(token) + 1 for token in self.tokens), initial=0)
+            return [(start, start + len(token)) for start, token in zip(starts, self.tokens, strict=False)]
+        if self._offsets is None:
+            offsets, end = [], 0
+            for token in self.tokens:
+                start = self._text.find(token, end)
+                if start < 0:
+                    raise InputError(f"The token {token!r} is not in the sentence's text after character {end}.")
+                offsets.append((start, end := start + len(token)))
+            self._offsets = offsets
+        return self._offsets
+
+    def located(self, spans: Iterable[Span[str] | tuple[int, int, str]]) -> list[Span[str]]:
+        """The given spans, with their text and character offsets in this sentence."""
+        text, offsets = self.text, self.offsets
+        ranges = ((start, end, label, offsets[start][0], offsets[end - 1][1]) for start, end, label in spans)
+        return [Span(start, end, label, text[left:right], left, right) for start, end, label, left, right in ranges]
+
+    def with_spans(self, spans: list[Span[str]]) -> "Sentence":
+        """A sentence like this one, with other spans."""
+        copy = Sentence(list(self.tokens), (), self._text, self._offsets, self.document, self.source, dict(self.meta))
+        copy.spans = spans
+        return copy
+
+    def fields(self) -> dict[str, list[str]]:
+        """For each label, the texts of the spans that have it, in order."""
+        texts: dict[str, list[str]] = {}
+        for span in self.located(self.spans):
+            texts.setdefault(span.label, []).append(span.text or "")
+        return texts
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sentence) and (self.tokens, self.spans) == (other.tokens, other.spans)
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def __repr__(self) -> str:
+        return f"Sentence({self.tokens!r}, {self.spans!r})"
