@@ -40,15 +40,15 @@ def log_add(a: Lanes, b: Lanes) -> Lanes:
 
 
 @step
-def scramble(value: int) -> np.uint64:
+def scramble(value: int) -> int:
     """SplitMix64's finaliser: a one-to-one map under which consecutive counters look independent."""
     bits = np.uint64(value) + np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
+    return int(np.int64(bits ^ (bits >> np.uint64(31))))
 
 
 @step
 def uniform(counter: int) -> float:
     """A number strictly between 0 and 1."""
-    return (float(scramble(counter) >> np.uint64(12)) + 0.5) * 2.0**-52
+    return (float(scramble(counter) & (2**52 - 1)) + 0.5) * 2.0**-52

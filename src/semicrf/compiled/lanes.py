@@ -4,6 +4,7 @@ Lanes hold 8 float64 (`load`) or 16 float32 (`load16`). They take `+ - * /` and 
 a number. LLVM splits them into whatever registers the processor has. Indices are not checked and do not wrap.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -29,7 +30,7 @@ def padded(count: int, lanes: int = LANES) -> int:
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """Zeros that start on a cache line, so that no load of lanes straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + _CACHE_LINE, np.uint8)
     return np.ndarray(shape, dtype, raw, -raw.ctypes.data % _CACHE_LINE)
 
@@ -117,15 +118,25 @@ def _convert(builder: Any, value: Any, given: Any, wanted: Any, vector: Any) -> 
     return builder.fpext(value, vector) if given.bitwidth < wanted.bitwidth else builder.fptrunc(value, vector)
 
 
-def _loader(lanes: LanesType) -> Callable[..., Any]:
-    def load(typing: Any, array: Any, index: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            value = builder.load(_pointer(context, builder, signature.args, values, lanes.count), align=4)
-            return _convert(builder, value, array.dtype, lanes.dtype, context.get_value_type(lanes))
+def _emit_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    lanes, kinds = signature.return_type, signature.args[-2:]
+    value = builder.load(_pointer(context, builder, kinds, values[-2:], lanes.count), align=4)
+    return _convert(builder, value, kinds[0].dtype, lanes.dtype, context.get_value_type(lanes))
 
-        return lanes(array, index), emit
 
-    return _primitive(load)
+@_primitive
+def load(typing: Any, array: Any, index: Any) -> Any:
+    return _DOUBLES(array, index), _emit_load
+
+
+@_primitive
+def load16(typing: Any, array: Any, index: Any) -> Any:
+    return _SINGLES(array, index), _emit_load
+
+
+@_primitive
+def load_like(typing: Any, lanes: Any, array: Any, index: Any) -> Any:
+    return lanes(lanes, array, index), _emit_load
 
 
 def _filler(lanes: LanesType) -> Callable[..., Any]:
@@ -135,7 +146,6 @@ def _filler(lanes: LanesType) -> Callable[..., Any]:
     return _primitive(fill)
 
 
-load, load16 = _loader(_DOUBLES), _loader(_SINGLES)
 fill, fill16 = _filler(_DOUBLES), _filler(_SINGLES)
 
 

@@ -38,8 +38,8 @@ def parse_columns(lines: Iterable[Line], layout: Layout, name: str) -> Iterator[
     """Sentences as their lines arrive. They have no spans if the layout has no tag column."""
     tokens: list[str] = []
     tags: list[Tag] = []
-    document, first_line = None, 0
-    width, token_column, tag_column, prefixed, header = layout
+    width, token_column, tag_column, prefixed, header, documents = layout
+    document, first_line = f"{name}:0" if documents else None, 0
     parse_tag = split_tag if prefixed else bare_tag
 
     def finished() -> Sentence:

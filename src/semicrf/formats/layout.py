@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ class Layout(NamedTuple):
     tag: int | None  # None where no column can be tags
     prefixed: bool  # False for bare labels
     header: int | None  # the number of the line that names the columns
+    documents: bool  # whether -DOCSTART- divides the file, so that its first sentences are a document too
 
 
 def at_blanks(line: str) -> list[str]:
@@ -79,7 +80,7 @@ def _is_numbering(column: Sequence[str]) -> bool:
     )
 
 
-def find_layout(lines: Iterable[Line]) -> Layout | None:
+def find_layout(lines: Sequence[Line]) -> Layout | None:
     """The layout that most of the lines have, or `None` if none of them holds a token."""
     filled = [(number, line) for number, line in lines if not is_blank(line) and not line.startswith(DOCUMENT_START)]
     # A line that starts with # may be a comment or a token, which the layout of the others decides.
@@ -103,6 +104,7 @@ def find_layout(lines: Iterable[Line]) -> Layout | None:
     if len(marked) > 1 and _is_nested(columns[marked[-1]], columns[marked[-2]]):
         marked.pop()
     header = filled[0][0] if headed else None
+    documents = any(line.startswith(DOCUMENT_START) for _, line in lines)
     if marked or unmarked:
-        return Layout(width, token, (marked or unmarked)[-1], True, header)
-    return Layout(width, token, width - 1 if later and width != _CONLLU_WIDTH else None, False, header)
+        return Layout(width, token, (marked or unmarked)[-1], True, header, documents)
+    return Layout(width, token, width - 1 if later and width != _CONLLU_WIDTH else None, False, header, documents)

@@ -1,0 +1,304 @@
+"""The compiled training loop: AdaGrad on a softmax-margin loss, a sentence at a time, with feature dropout.
+
+While it trains, a token's score for a role and a label is the sum of four columns of weights: the pair's own, the
+label's, and two that say whether a span starts and whether it ends there. Rare pairs learn from common ones that way.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from semicrf.compiled.decorators import kernel, step
+from semicrf.compiled.functions import scramble
+from semicrf.compiled.lanes import (
+    LANES,
+    WIDE_LANES,
+    Lanes,
+    fill,
+    fill16,
+    largest,
+    load,
+    load16,
+    load_like,
+    maximum,
+    multiply_add,
+    prefetch,
+    square_root,
+    store,
+)
+from semicrf.lattice.arrays import BEGIN, END, ROLES, Chart, Counts, Floats, Ints, Parts
+from semicrf.lattice.recurrences import backward, forward, role_of
+from semicrf.lattice.semirings import Semiring
+from semicrf.linear.features import Features
+from semicrf.linear.scoring import clear_token, score_segments, sum_rows, sum_vectors
+
+FINISHED, OUT_OF_RANGE, OUT_OF_ROOM = range(3)
+
+
+class Rates(NamedTuple):
+    token: float = 0.15
+    segment: float = 0.2
+    moves: float = 0.1
+    dense: float = 0.08
+    damping: float = 3.0  # AdaGrad's sum of squares starts here, so a rare feature's first steps are not its largest
+    keep: float = 0.75  # the share of features that dropout leaves
+    alone: float = 0.3  # the share of sentences that are shown without their context
+    false_cost: float = 3.0  # the margin for each false span
+    missed_cost: float = 6.0  # and for each missed one
+    negligible: float = 0.05  # a token or segment whose gradient is smaller changes nothing
+
+
+class Data(NamedTuple):
+    features: Features
+    vectors: Floats  # [word, dimension]
+    own_templates: int  # how many token templates come before those that read the context
+    firsts: Ints  # [piece]
+    lengths: Ints
+    ends: Ints  # [position], as in `Corpus`
+    labels: Ints
+
+
+class State(NamedTuple):
+    """Weights as in `Weights`, each row followed by its sums of squared gradients."""
+
+    rows: Ints  # [feature]: its row in `token`. Most features are never updated, and share row 0, of zeros.
+    used: Ints  # [1]: how many rows of `token` are taken
+    token: Floats
+    dense: Floats
+    segment: Floats
+    moves: Floats
+    columns: Ints  # [role, label, 4]: the columns that add up to its score
+
+
+class Scratch(NamedTuple):
+    parts: Parts  # of one row, whose small arrays are views of `moves`
+    moves: Floats
+    chart: Chart
+    counts: Counts  # likewise views of `move_counts`
+    move_counts: Floats
+    kept: Ints  # [token, slot]: the features that dropout left, then zeros
+    rows: Ints  # [token, slot]: their rows
+    sizes: Ints  # [token]
+    segments: Ints  # [token, length - 1, template]: the features that dropout left
+    column: Floats  # [column]: one token's scores or gradient
+    dense: Floats  # [neighbour, dimension, column]: the sentence's gradient
+
+
+@step
+def _keep(numbers: Ints, first: int, end: int, threshold: int, noise: int, kept: Ints, size: int) -> int:
+    """Append to `kept` each feature whose random byte is under the threshold, and return the new size."""
+    bits = 0
+    for index in range(first, end):
+        if (index - first) % 8 == 0:
+            bits = scramble(noise + index)
+        kept[np.uint64(size)] = numbers[np.uint64(index)]
+        size += (bits & 255 < threshold) & (numbers[np.uint64(index)] != 0)
+        bits >>= 8
+    return size
+
+
+@step
+def _drop_out(data: Data, state: State, scratch: Scratch, rates: Rates, first: int, n: int, noise: int) -> None:
+    word_of_token, word_bounds, of_words, of_tokens, of_segments = data.features
+    threshold = int(rates.keep * 256)
+    templates = data.own_templates if scramble(noise) & 255 < rates.alone * 256 else of_tokens.shape[1]
+    for j in range(n):
+        word, kept, noise = word_of_token[first + j], scratch.kept[j], scramble(noise)
+        size = _keep(of_words, word_bounds[word], word_bounds[word + 1], threshold, noise, kept, np.int64(0))
+        scratch.sizes[j] = size = _keep(of_tokens[first + j], np.int64(0), templates, threshold, ~noise, kept, size)
+        for slot in range(size):
+            prefetch(state.rows, (kept[slot],))
+        for k in range(of_segments.shape[1]):
+            bits = scramble(noise - 1 - k)
+            for template in range(of_segments.shape[2]):
+                scratch.segments[j, k, template] = of_segments[first + j, k, template] * (bits & 255 < threshold)
+                bits >>= 8
+    for j in range(n):
+        for slot in range(scratch.sizes[j]):
+            scratch.rows[j, slot] = row = state.rows[np.uint64(scratch.kept[j, slot])]
+            prefetch(state.token, (row, 0))
+            prefetch(state.token, (row, WIDE_LANES))
+
+
+@step
+def _score(data: Data, state: State, scratch: Scratch, first: int, n: int) -> None:
+    token, column, columns = scratch.parts.token, scratch.column, state.columns
+    for j in range(n):
+        for at in range(0, len(column), WIDE_LANES):
+            total = sum_rows(state.token, scratch.rows[j], np.int64(0), scratch.sizes[j], at)
+            words = data.features.word_of_token
+            store(column, (at,), total + sum_vectors(state.dense, data.vectors, words, first + j, first, first + n, at))
+        clear_token(token, j, columns.shape[1], scratch.parts.transitions.shape[2])
+        for role in range(len(ROLES)):
+            starts, ends = column[columns[role, 0, 2]], column[columns[role, 0, 3]]
+            for y in range(columns.shape[1]):
+                token[j, role, y] = column[columns[role, y, 0]] + column[columns[role, y, 1]] + (starts + ends)
+        score_segments(state.segment, scratch.segments, j, scratch.parts.span, j)
+
+
+@step
+def _add_margins(data: Data, state: State, scratch: Scratch, rates: Rates, first: int, n: int) -> None:
+    """Raise every path's score by what it gets wrong, up to a constant: favour each span, and not the gold ones."""
+    parts, named, both = scratch.parts, state.columns.shape[1], rates.false_cost + rates.missed_cost
+    for row in range(len(scratch.moves)):
+        for y in range(0, scratch.moves.shape[1], LANES):
+            store(scratch.moves, (row, y), load(state.moves, (row, y)))
+    for k in range(len(parts.length)):
+        for y in range(named):
+            parts.length[k, y] += rates.false_cost
+    for start in range(n):
+        end, y = data.ends[first + start] - first, data.labels[first + start]
+        if end > start and y < named:
+            if end - start <= parts.span.shape[1]:
+                parts.span[start, end - start - 1, y] -= both
+            else:  # the tail has no cell for a whole span, so each of its ends takes half
+                parts.token[start, BEGIN, y] -= both / 2
+                parts.token[end - 1, END, y] -= both / 2
+
+
+@step
+def _subtract_gold(data: Data, scratch: Scratch, first: int, n: int) -> float:
+    """Turn the counts into the gradient of the loss, and return the gold path's score."""
+    parts, counts, moves, move_counts = scratch.parts, scratch.counts, scratch.moves, scratch.move_counts
+    labels, longest = parts.transitions.shape[2], parts.span.shape[1]
+    score, start, previous = 0.0, 0, labels  # the row after the transitions is the start scores
+    while start < n:
+        end, y = data.ends[first + start] - first, data.labels[first + start]
+        k = min(end - start - 1, longest)
+        for row in (previous, labels + 2 + k):
+            score += moves[row, y]
+            move_counts[row, y] -= 1
+        if k < longest:
+            score += parts.span[start, k, y]
+            counts.span[start, k, y] -= 1
+        for j in range(start, end):
+            score += parts.token[j, role_of(j, start, end), y]
+            counts.token[j, role_of(j, start, end), y] -= 1
+        start, previous = end, y
+    move_counts[labels + 1, previous] -= 1
+    return float(score + moves[labels + 1, previous])
+
+
+@step
+def _descend(weights: Floats, row: int, at: int, gradient: Lanes, rate: float, damping: float) -> None:
+    """AdaGrad's step, on the lanes from column `at`."""
+    beside = at + weights.shape[1] // 2
+    squares = multiply_add(gradient, gradient, load_like(gradient, weights, (row, beside)))
+    store(weights, (row, beside), squares)
+    store(
+        weights, (row, at), load_like(gradient, weights, (row, at)) - gradient * rate / square_root(squares + damping)
+    )
+
+
+@step
+def _size(gradients: Floats, j: int, k: int) -> float:
+    size = fill(0.0)
+    for y in range(0, gradients.shape[2], LANES):
+        gradient = load(gradients, (j, k, y))
+        size = maximum(size, maximum(gradient, 0.0 - gradient))
+    return float(largest(size))
+
+
+@step
+def _update_token(data: Data, state: State, scratch: Scratch, rates: Rates, first: int, n: int, j: int) -> None:
+    column, columns, side = scratch.column, state.columns, len(state.dense) // 2
+    for at in range(0, len(column), WIDE_LANES):
+        store(column, (at,), fill16(0.0))
+    for role in range(len(ROLES)):
+        for y in range(columns.shape[1]):
+            for shared in columns[role, y]:
+                column[shared] += scratch.counts.token[j, role, y]
+    for slot in range(scratch.sizes[j]):
+        feature = scratch.kept[j, slot]
+        if state.rows[feature] == 0:
+            state.rows[feature] = state.used[0]
+            state.used[0] += 1
+        for at in range(0, len(column), WIDE_LANES):
+            _descend(state.token, np.int64(state.rows[feature]), at, load16(column, (at,)), rates.token, rates.damping)
+    for neighbour in range(max(j - side, 0), min(j + side + 1, n) if len(state.dense) else 0):
+        vector, gradients = (
+            data.vectors[data.features.word_of_token[first + neighbour]],
+            scratch.dense[neighbour - j + side],
+        )
+        for k in range(len(vector)):
+            for at in range(0, len(column), WIDE_LANES):
+                store(gradients, (k, at), multiply_add(load16(column, (at,)), vector[k], load16(gradients, (k, at))))
+
+
+@step
+def _update(data: Data, state: State, scratch: Scratch, rates: Rates, first: int, n: int) -> None:
+    counts, named, changed = scratch.counts, state.columns.shape[1], False
+    width = counts.span.shape[2]
+    for j in range(n):
+        if (
+            max(
+                max(_size(counts.token, j, 0), _size(counts.token, j, 1)),
+                max(_size(counts.token, j, 2), _size(counts.token, j, 3)),
+            )
+            < rates.negligible
+        ):
+            continue
+        changed = True
+        _update_token(data, state, scratch, rates, first, n, j)
+        if named < width:
+            counts.span[j, 0, named] = 0.0
+        for k in range(min(counts.span.shape[1], n - j)):
+            if _size(counts.span, j, k) >= rates.negligible:
+                for feature in scratch.segments[j, k]:
+                    for y in range(0, width if feature else 0, LANES):
+                        _descend(
+                            state.segment,
+                            np.int64(feature),
+                            y,
+                            load(counts.span, (j, k, y)),
+                            rates.segment,
+                            rates.damping,
+                        )
+    if not changed:
+        return
+    for row in range(len(state.moves)):
+        for y in range(0, width, LANES):
+            _descend(state.moves, row, y, load(scratch.move_counts, (row, y)), rates.moves, rates.damping)
+    for neighbour in range(len(state.dense)):
+        for k in range(state.dense.shape[1]):
+            for at in range(0, len(scratch.column), WIDE_LANES):
+                _descend(
+                    state.dense[neighbour], k, at, load16(scratch.dense, (neighbour, k, at)), rates.dense, rates.damping
+                )
+                store(scratch.dense, (neighbour, k, at), fill16(0.0))
+
+
+@kernel
+def descend(
+    ring: Semiring, data: Data, state: State, scratch: Scratch, rates: Rates, order: Ints, noise: Ints
+) -> tuple[int, int, float]:
+    """Take a step for each piece in `order`. Return why it stopped, how many it did, and the sum of their losses."""
+    loss, origin = 0.0, np.int64(0)
+    for done in range(len(order)):
+        first, n = data.firsts[order[done]], data.lengths[order[done]]
+        if min(state.used[0] + n * scratch.kept.shape[1], len(state.rows)) > len(state.token):
+            return OUT_OF_ROOM, done, loss
+        _drop_out(data, state, scratch, rates, first, n, noise[done])
+        _score(data, state, scratch, first, n)
+        _add_margins(data, state, scratch, rates, first, n)
+        for row in range(len(scratch.move_counts)):
+            for y in range(0, scratch.move_counts.shape[1], LANES):
+                store(scratch.move_counts, (row, y), fill(0.0))
+        log_z = forward(ring, scratch.parts, origin, n, scratch.chart)
+        if math.isnan(log_z) or not backward(ring, scratch.parts, origin, n, scratch.chart, scratch.counts, origin):
+            return OUT_OF_RANGE, done, loss
+        loss += log_z - _subtract_gold(data, scratch, first, n)
+        _update(data, state, scratch, rates, first, n)
+    return FINISHED, len(order), loss
+
+
+@kernel
+def fold_columns(weights: Floats, cells: Ints, scale: np.float32, folded: Floats) -> None:
+    """folded[row, cell] = scale * the sum of the columns that make up the cell."""
+    for row in range(len(weights)):
+        for cell in range(len(cells)):
+            total = np.float32(0)
+            for column in cells[cell]:
+                total += weights[row, column]
+            folded[row, cell] = scale * total

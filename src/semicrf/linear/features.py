@@ -1,0 +1,204 @@
+"""Applies the templates, and turns each feature into its number.
+
+A feature is its template and the values of its parts. That identity is what a model saves, and what names it.
+Its hash only finds it.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from semicrf.compiled.decorators import kernel, step
+from semicrf.compiled.functions import scramble
+from semicrf.compiled.tables import ABSENT, MOST_KEYS, Keys, Table, expect, find, find_or_add, table_of
+from semicrf.errors import InputError
+from semicrf.lattice.arrays import Ints
+from semicrf.linear.attributes import NO_MENTION, Attributes
+from semicrf.linear.templates import ATTRIBUTES, CLASS, LENGTH, PARTS, PATTERN, PHRASE, SPELLINGS, Templates
+from semicrf.linear.words import MOST_SPELLINGS, Words
+
+_WIDTH = len(ATTRIBUTES)
+_FIRST_TEMPLATE = len(SPELLINGS)
+_BLOCK = 8  # tokens whose keys are fetched from memory together
+
+
+class Index(NamedTuple):
+    """Features by number, from 1. One that is still growing has room to spare in `identities`."""
+
+    table: Table
+    identities: Keys  # [number - 1]: the template, and the value of each part
+    count: Ints  # [1]
+
+    @classmethod
+    def of(cls, identities: Keys, room: int = 0) -> Self:
+        keys = np.empty(len(identities), np.int64)
+        _keys_of(identities, keys)
+        spare = np.empty((len(identities) + room, 1 + PARTS), np.int64)
+        spare[: len(identities)] = identities
+        return cls(table_of(keys, room), spare, np.array([len(identities)]))
+
+    def known(self) -> Keys:
+        return self.identities[: self.count[0]]
+
+
+class Features(NamedTuple):
+    """The numbers of a batch's features; 0 is one that the model does not have."""
+
+    word_of_token: Ints
+    word_bounds: Ints  # [word + 1], into the next
+    of_words: Ints  # [spelling]
+    of_tokens: Ints  # [token, template]
+    of_segments: Ints  # [first token, length - 1, template]
+
+
+@step
+def _key(template: int, first: int, second: int, third: int) -> int:
+    return scramble(first + second * 0x2545F4914F6CDD1D + third * 0x5851F42D4C957F2D + template * 0x14057B7EF767814F)
+
+
+@kernel
+def _keys_of(identities: Keys, keys: Keys) -> None:
+    for row in range(len(keys)):
+        keys[row] = _key(identities[row, 0], identities[row, 1], identities[row, 2], identities[row, 3])
+
+
+@step
+def _identity(templates: Templates, template: int, values: Keys, place: int, anchor: int) -> tuple[int, int, int, int]:
+    offsets, anchored, at, shift = templates.offsets, templates.anchored, place * _WIDTH, (anchor - place) * _WIDTH
+    t = np.uint64(template)
+    return (
+        _FIRST_TEMPLATE + template,
+        values[np.uint64(at + offsets[t, 0] + anchored[t, 0] * shift)],
+        values[np.uint64(at + offsets[t, 1] + anchored[t, 1] * shift)],
+        values[np.uint64(at + offsets[t, 2] + anchored[t, 2] * shift)],
+    )
+
+
+@step
+def _add(index: Index, key: int, identity: tuple[int, int, int, int]) -> int:
+    number = find_or_add(index.table, key, index.count[0] + 1)
+    if number > index.count[0]:
+        for column in range(1 + PARTS):
+            index.identities[number - 1, column] = identity[column]
+        index.count[0] = number
+    return number
+
+
+@step
+def _room(index: Index) -> int:
+    return int(len(index.identities) - index.count[0])
+
+
+# Each kernel below does items from `start` on. If it may add features, it stops where the index might overflow.
+# It returns the next item to do.
+
+
+@kernel
+def _number_spellings(words: Words, numbers: Ints, index: Index, adding: bool, start: int) -> int:
+    for spelling in range(start, len(numbers)):
+        ahead = min(spelling + MOST_SPELLINGS, len(numbers) - 1)
+        expect(index.table, _key(words.spellings[ahead, 0], words.hashes[ahead], 0, 0))
+        identity = (words.spellings[spelling, 0], words.hashes[spelling], np.int64(0), np.int64(0))
+        if not adding:
+            numbers[spelling] = find(index.table, _key(*identity))
+        elif _room(index) > 0:
+            numbers[spelling] = _add(index, _key(*identity), identity)
+        else:
+            return spelling
+    return len(numbers)
+
+
+@kernel
+def _number_tokens(
+    found: Attributes, templates: Templates, keys: Keys, numbers: Ints, index: Index, adding: bool, start: int
+) -> int:
+    values, count = found.values.reshape(found.values.size), numbers.shape[1]
+    for first in range(start, len(numbers), _BLOCK):
+        if adding and _room(index) < _BLOCK * count:
+            return first
+        block = min(_BLOCK, len(numbers) - first)
+        for j in range(block):
+            place, mention = found.places[first + j], found.mentions[first + j]
+            for template in range(count):
+                key = 0
+                if values[place * _WIDTH + templates.needs[template]] and (
+                    mention != NO_MENTION or not templates.anchored[template, 0]
+                ):
+                    key = _key(*_identity(templates, template, values, place, mention))
+                    expect(index.table, key)
+                keys[j, template] = key
+        for j in range(block):
+            place, mention = found.places[first + j], found.mentions[first + j]
+            for template in range(count):
+                key = keys[j, template]
+                number = find(index.table, key) if key else ABSENT
+                if adding and key and number == ABSENT:
+                    number = _add(index, key, _identity(templates, template, values, place, mention))
+                numbers[first + j, template] = number
+    return len(numbers)
+
+
+@kernel
+def _number_segments(
+    found: Attributes, templates: Templates, gold_ends: Ints, numbers: Ints, index: Index, adding: bool, start: int
+) -> int:
+    """Only the segments of `gold_ends` add features, and while adding no others are looked at."""
+    values, count = found.values.reshape(found.values.size), numbers.shape[2]
+    for token in range(start, len(numbers)):
+        if adding and _room(index) < count:
+            return token
+        place = found.places[token]
+        own = found.values[place]
+        own[PATTERN] = 0
+        for k in range(min(numbers.shape[1], found.left[token])):
+            own[PHRASE], own[LENGTH] = found.phrases[token, k], k + 1
+            own[PATTERN] = own[PATTERN] * 16 + found.values[place + k, CLASS]
+            if adding and gold_ends[token] != token + k + 1:
+                continue
+            for template in range(count):
+                if own[templates.needs[template]]:
+                    identity = _identity(templates, template, values, place, place + k)
+                    key = _key(*identity)
+                    numbers[token, k, template] = _add(index, key, identity) if adding else find(index.table, key)
+    return len(numbers)
+
+
+def _run(number: Callable[[Index, bool, int], int], items: int, index: Index, adding: bool) -> Index:
+    """Call a kernel until it has done every item, and give it a larger index whenever it stops."""
+    done = 0
+    while (done := number(index, adding, done)) < items:
+        if 2 * index.count[0] > MOST_KEYS:
+            raise InputError(f"The corpus has over {MOST_KEYS // 2:,} features, which is the limit. Train on less.")
+        index = Index.of(index.known(), room=int(index.count[0]) + 1000)
+    return index
+
+
+class Extractor:
+    """The templates, and the features that they are known to give for tokens and for segments."""
+
+    def __init__(self, templates: tuple[Templates, Templates], token_index: Index, segment_index: Index) -> None:
+        self.templates, self.token_index, self.segment_index = templates, token_index, segment_index
+
+    def extract(self, words: Words, found: Attributes, gold_ends: Ints | None = None) -> Features:
+        """With `gold_ends`, the end of the labelled span at each position, new features are added."""
+        for_tokens, for_segments = self.templates
+        tokens, adding = len(words.of_token), gold_ends is not None
+        of_words = np.empty(words.bounds[-1], np.int32)
+        of_tokens = np.empty((tokens, len(for_tokens.needs)), np.int32)
+        of_segments = np.zeros((*found.phrases.shape, len(for_segments.needs)), np.int32)
+        keys = np.empty((_BLOCK, of_tokens.shape[1]), np.int64)
+        ends = found.left if gold_ends is None else gold_ends
+
+        index = _run(lambda *state: _number_spellings(words, of_words, *state), len(of_words), self.token_index, adding)
+        index = _run(lambda *state: _number_tokens(found, for_tokens, keys, of_tokens, *state), tokens, index, adding)
+        if adding:
+            self.token_index = index
+            self.segment_index = _run(
+                lambda *state: _number_segments(found, for_segments, ends, of_segments, *state),
+                tokens,
+                self.segment_index,
+                True,
+            )
+        _number_segments(found, for_segments, ends, of_segments, self.segment_index, False, 0)
+        return Features(words.of_token, words.bounds, of_words, of_tokens, of_segments)

@@ -1,0 +1,134 @@
+"""Adds up the weights of features, into lattice parts."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from semicrf.compiled.decorators import kernel, step
+from semicrf.compiled.lanes import (
+    LANES,
+    WIDE_LANES,
+    Lanes,
+    fill,
+    fill16,
+    load,
+    load16,
+    multiply_add,
+    padded,
+    prefetch,
+    store,
+)
+from semicrf.lattice.arrays import ROLES, SINGLE, Floats, Ints, Parts
+from semicrf.linear.features import Features
+from semicrf.linear.vectors import DIMENSIONS_AT_ONCE
+from semicrf.tagging.batch import Batch
+
+_AHEAD = 3  # tokens whose weights are on their way from memory
+
+
+class Weights(NamedTuple):
+    """`O` has no weights for tokens or segments: it scores 0, and the other labels are measured against it."""
+
+    token: Floats  # [feature, role * named labels + label], padded to wide lanes; row 0 is zeros
+    dense: Floats  # [neighbour, dimension, the same], for the word vectors around a token
+    segment: Floats  # [feature, label], padded to lanes; row 0 is zeros
+    moves: Floats  # [row, label], padded with -inf: the transitions, the start and end scores, and the length part
+
+
+def parts_with(moves: Floats, labels: int, token: Floats, span: Floats, firsts: Ints, lengths: Ints) -> Parts:
+    """Parts whose small arrays are views of `moves`."""
+    return Parts(
+        token, span, moves[labels + 2 :], moves[None, None, :labels], moves[labels], moves[labels + 1], firsts, lengths
+    )
+
+
+@step
+def sum_rows(weights: Floats, rows: Ints, first: int, end: int, column: int) -> Lanes:
+    total = fill16(0.0)
+    for index in range(first, end):
+        total = total + load16(weights, (rows[np.uint64(index)], column))
+    return total
+
+
+@step
+def sum_vectors(
+    dense: Floats, vectors: Floats, word_of_token: Ints, token: int, first: int, end: int, column: int
+) -> Lanes:
+    """The scores from the vectors of the words around a token, in the row from `first` to `end`."""
+    a = b = c = d = fill16(0.0)
+    side = len(dense) // 2
+    for neighbour in range(max(token - side, first), min(token + side + 1, end) if len(dense) else 0):
+        vector, at = vectors[word_of_token[neighbour]], neighbour - token + side
+        for k in range(0, dense.shape[1], DIMENSIONS_AT_ONCE):
+            a = multiply_add(load16(dense, (at, k, column)), vector[k], a)
+            b = multiply_add(load16(dense, (at, k + 1, column)), vector[k + 1], b)
+            c = multiply_add(load16(dense, (at, k + 2, column)), vector[k + 2], c)
+            d = multiply_add(load16(dense, (at, k + 3, column)), vector[k + 3], d)
+    return (a + b) + (c + d)
+
+
+@step
+def clear_token(scores: Floats, j: int, named: int, labels: int) -> None:
+    """Forbid everything but `O`, which is one token long."""
+    for role in range(len(ROLES)):
+        for y in range(0, scores.shape[2], LANES):
+            store(scores, (j, role, y), fill(-math.inf))
+    if labels > named:
+        scores[j, SINGLE, named] = 0.0
+
+
+@step
+def score_segments(weights: Floats, numbers: Ints, token: int, span: Floats, j: int) -> None:
+    for k in range(span.shape[1]):
+        for y in range(0, span.shape[2], LANES):
+            total = fill(0.0)
+            for template in range(numbers.shape[2]):
+                total = total + load(weights, (numbers[token, k, template], y))
+            store(span, (j, k, y), total)
+
+
+@kernel
+def _score(weights: Weights, features: Features, vectors: Floats, named: int, by_word: Floats, parts: Parts) -> None:
+    """The last row of `by_word` is room for the token in hand."""
+    word_of_token, word_bounds, of_words, of_tokens, of_segments = features
+    columns, templates, own = weights.token.shape[1], of_tokens.shape[1], len(by_word) - 1
+    for word in range(own):
+        for index in range(word_bounds[min(word + _AHEAD, own)], word_bounds[min(word + _AHEAD + 1, own)]):
+            prefetch(weights.token, (of_words[index], 0))
+        for column in range(0, columns, WIDE_LANES):
+            store(
+                by_word,
+                (word, column),
+                sum_rows(weights.token, of_words, word_bounds[word], word_bounds[word + 1], column),
+            )
+
+    for row in range(len(parts.firsts)):
+        first, end = parts.firsts[row], parts.firsts[row] + parts.lengths[row]
+        for token in range(first, end):
+            for number in of_tokens[min(token + _AHEAD, len(of_tokens) - 1)]:
+                prefetch(weights.token, (number, 0))
+            for column in range(0, columns, WIDE_LANES):
+                total = sum_rows(weights.token, of_tokens[token], np.int64(0), templates, column)
+                total = total + sum_vectors(weights.dense, vectors, word_of_token, token, first, end, column)
+                store(by_word, (own, column), total + load16(by_word, (word_of_token[token], column)))
+            clear_token(parts.token, token, named, parts.transitions.shape[2])
+            for role in range(len(ROLES)):
+                for y in range(named):
+                    parts.token[token, role, y] = by_word[own, role * named + y]
+            score_segments(weights.segment, of_segments, token, parts.span, token)
+
+
+def score(weights: Weights, features: Features, vectors: Floats, batch: Batch, named: int, labels: int) -> Parts:
+    tokens, lengths, _ = features.of_segments.shape
+    token, span = (np.empty((tokens, size, padded(labels)), np.float32) for size in (len(ROLES), lengths))
+    parts = parts_with(weights.moves, labels, token, span, batch.firsts, batch.lengths)
+    _score(
+        weights,
+        features,
+        vectors,
+        named,
+        np.empty((len(features.word_bounds), weights.token.shape[1]), np.float32),
+        parts,
+    )
+    return parts

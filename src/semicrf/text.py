@@ -1,0 +1,132 @@
+"""Splits raw text into tokens with offsets, and into sentences, the way a training corpus was split."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import Self
+
+import regex
+
+_LETTER = r"[\p{L}\p{N}\p{M}_\u00ad\u200c\u200d]"
+_GAP = r"\s\u200b\ufeff"
+_MARK = rf"[^{_GAP}\p{{L}}\p{{N}}\p{{M}}_]"
+_IN_WORD = regex.compile(rf"(?<=\p{{L}}){_MARK}(?={_LETTER})|(?<={_LETTER}){_MARK}(?=\p{{L}})")
+_IN_NUMBER = regex.compile(rf"(?<=\d){_MARK}(?=\d)")
+_LEADING = regex.compile(rf"^{_MARK}(?=\p{{L}})")
+_TRAILING = regex.compile(rf"(?<={_LETTER}){_MARK}+$")
+_CLITIC = regex.compile(r"n?'\p{Ll}{1,2}")
+_ABBREVIATION = regex.compile(r"\p{L}[\p{L}.]{0,9}\.")
+_BLANK_LINE = regex.compile(r"\n[^\S\n]*\n")
+_OPENS_A_SENTENCE = regex.compile(r"[^\p{Ll}\p{Pe}\p{Pf},;.!?]")
+
+
+def _one_of(marks: str) -> str:
+    return f"[{regex.escape(marks + '’' * (chr(39) in marks), special_only=False)}]" if marks else "(?!)"
+
+
+def _any_of(words: list[str]) -> str:
+    return "|".join(regex.escape(word).replace("'", "['’]") for word in words) or "(?!)"
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """The defaults suit English news. `learn` takes them from a corpus."""
+
+    unit: str = "word"  # or "character", or "space" if punctuation stays on its word
+    in_words: str = "-.'&"  # the marks that do not split a word
+    in_numbers: str = ".,:/-"
+    leading: str = ""  # the marks that belong to the word after them, as in #tag
+    repeated: str = ".-"  # the marks of which a run is one token
+    links: bool = True  # whether a URL is one token
+    clitics: list[str] = field(default_factory=list)  # split from their word, as 's is
+    abbreviations: list[str] = field(default_factory=list)  # keep their full stop
+    sentence_ends: list[str] = field(default_factory=list)
+
+    @classmethod
+    def learn(cls, sentences: Sequence[Sequence[str]]) -> Self:
+        counts = Counter(chain.from_iterable(sentences))
+        last = Counter(tokens[-1] for tokens in sentences if tokens)
+        marked = {token: count for token, count in counts.items() if not token.isalnum()}
+        ends = sorted(
+            token for token, count in marked.items() if len(token) == 1 and last[token] >= max(0.7 * count, 3)
+        )
+        if sum(count for token, count in counts.items() if len(token) == 1) >= 0.97 * counts.total():
+            return cls("character", sentence_ends=ends)
+
+        def uses(pattern: regex.Pattern[str]) -> Counter[str]:
+            found: Counter[str] = Counter()
+            for token, count in marked.items():
+                for mark in pattern.findall(token):
+                    found[mark[-1]] += count
+            return found
+
+        def usual(found: Counter[str], share: float) -> str:
+            """The marks found at least this often, as a share of how often they stand alone."""
+            return "".join(sorted(mark for mark, count in found.items() if count > share * counts[mark]))
+
+        trailing = uses(_TRAILING)
+        if trailing[","] + trailing["."] > counts[","] + counts["."]:
+            return cls("space")
+        runs = Counter(token[0] for token in marked if len(token) > 1 and len(set(token)) == 1)
+        return cls(
+            in_words=usual(uses(_IN_WORD), 0.03),
+            in_numbers=usual(uses(_IN_NUMBER), 0.01),
+            leading=usual(uses(_LEADING), 1).replace("'", ""),
+            repeated="".join(sorted(runs)),
+            links=any("://" in token for token in marked) or counts["http"] + counts["https"] == 0,
+            clitics=sorted(token for token, count in marked.items() if count > 2 and _CLITIC.fullmatch(token)),
+            abbreviations=sorted(
+                token
+                for token, count in marked.items()
+                if _ABBREVIATION.fullmatch(token) and 4 * count > counts[token[:-1]]
+            ),
+            sentence_ends=ends,
+        )
+
+    @cached_property
+    def _token(self) -> regex.Pattern[str]:
+        if self.unit != "word":
+            return regex.compile(rf"[^{_GAP}]+" if self.unit == "space" else rf"[^{_GAP}]\p{{M}}*")
+        clitic = rf"(?i:{_any_of(self.clitics)})(?!{_LETTER})"
+        join = rf"(?<=\d){_one_of(self.in_numbers)}(?=\d)|(?!{clitic}){_one_of(self.in_words)}(?!(?<=\d.)\d)"
+        word = rf"(?:(?<!{_LETTER}){_one_of(self.leading)})?{_LETTER}++(?:(?:{join}){_LETTER}++)*+"
+        if "n't" in self.clitics:
+            word = rf"\p{{L}}{{1,8}}?(?=n['’]t(?!{_LETTER}))|{word}"
+        link = rf"https?://[^{_GAP}]*[\w/]|" if self.links else ""
+        return regex.compile(rf"{link}(?<={_LETTER}){clitic}|{word}|({_one_of(self.repeated)})\1+|(?![{_GAP}])\X")
+
+    @cached_property
+    def _abbreviations(self) -> frozenset[str]:
+        return frozenset(self.abbreviations)
+
+    def offsets(self, text: str) -> list[tuple[int, int]]:
+        """The character range of each token. Every character but white space is in one."""
+        offsets = [match.span() for match in self._token.finditer(text)]
+        if not self.abbreviations or "." not in text:
+            return offsets
+        joined = offsets[:1]
+        for start, end in offsets[1:]:
+            if text[start] == "." and text[joined[-1][0] : end] in self._abbreviations:
+                joined[-1] = (joined[-1][0], end)
+            else:
+                joined.append((start, end))
+        return joined
+
+    def sentence_lengths(self, text: str, tokens: list[str], offsets: list[tuple[int, int]]) -> list[int]:
+        """How many tokens each sentence has. One ends at a blank line, or at a mark that ended the corpus's."""
+        ends = set(self.sentence_ends)
+        cuts = {0, len(tokens)}
+        for index, token in enumerate(tokens[:-1], 1):
+            spaced = offsets[index][0] > offsets[index - 1][1] or not token.isascii()
+            if token in ends and spaced and _OPENS_A_SENTENCE.match(tokens[index]):
+                cuts.add(index)
+        if "\n" in text:
+            gaps = enumerate(pairwise(offsets), 1)
+            cuts.update(
+                index
+                for index, ((_, end), (start, _)) in gaps
+                if start > end + 1 and _BLANK_LINE.search(text, end, start)
+            )
+        return [end - start for start, end in pairwise(sorted(cuts))] or [0]
