@@ -1,20 +1,19 @@
 """`train` and `load`: pick the model, and import it only then."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 
-from semicrf.errors import InputError, MissingExtraError, ModelError, SemiCRFError
-from semicrf.formats import read
+from semicrf.errors import InputError, ModelError, SemiCRFError, require_torch
+from semicrf.formats.columns import read_corpus
 from semicrf.formats.vectors import read_vectors
 from semicrf.spans import Sentence
 from semicrf.storage import Saved, read_model
 from semicrf.tagging import Tagger
 from semicrf.tagging.corpus import prepare
 from semicrf.tagging.decoding import Decoding, choose_bonus, choose_temperature
-from semicrf.tagging.progress import Report
+from semicrf.tagging.options import Options, Progress
 from semicrf.text import Splitter
 from semicrf.threads import thread_count
 
@@ -25,19 +24,13 @@ MODELS = {"linear": "linear", "cnn-blstm-hscrf": "neural"}
 
 
 def _module(model: str, name: str) -> ModuleType:
-    if MODELS[model] == "neural" and find_spec("torch") is None:
-        raise MissingExtraError(
-            f'The model {model} needs PyTorch. Install it with: pip install torch  (or, in a clone, pip install ".[torch]")'
-        )
+    if MODELS[model] == "neural":
+        require_torch(f"The model {model}")
     return import_module(f"semicrf.{MODELS[model]}.{name}")
 
 
 def _sentences(data: Labelled) -> list[Sentence]:
-    if not isinstance(data, str | os.PathLike):
-        return list(data)
-    if sentences := read(data):
-        return sentences
-    raise InputError(f"{os.fspath(data)}: the corpus is empty. Expected a token and its tag on each line.")
+    return read_corpus(data) if isinstance(data, str | os.PathLike) else list(data)
 
 
 def train(
@@ -49,7 +42,7 @@ def train(
     vectors: str | os.PathLike[str] | None = None,
     epochs: int | None = None,
     threads: int | None = None,
-    progress: Report | None = None,
+    progress: Callable[[Progress], None] | None = None,
 ) -> Tagger:
     """Train a tagger.
 
@@ -67,12 +60,13 @@ def train(
         raise InputError(f"There is no model {model!r}. The models are {', '.join(MODELS)}.")
     if seed < 0 or (epochs is not None and epochs < 1):
         raise InputError("The seed must be 0 or more, and the number of epochs 1 or more.")
-    training, threads = _module(model, "training"), thread_count(threads)
+    training = _module(model, "training")
+    options = Options(seed, epochs, thread_count(threads), progress or (lambda _: None))
     sentences = _sentences(train)
     corpus = prepare(sentences)
     held_out = None if dev is None else prepare(_sentences(dev), corpus.labels)
     given = None if vectors is None else read_vectors(vectors)
-    trained = training.train(corpus, held_out, given, seed=seed, epochs=epochs, report=progress or (lambda _: None))
+    trained = training.train(corpus, held_out, given, options)
 
     decoding = Decoding(temperature=training.TEMPERATURE)
     if held_out is not None:

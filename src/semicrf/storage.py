@@ -3,11 +3,13 @@
 import json
 import os
 import re
+import shutil
 import uuid
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -92,11 +94,15 @@ def check_destination(path: str | os.PathLike[str]) -> None:
             ) from None
 
 
-def _write_whole(path: Path, content: bytes) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path`, and its permissions, only once it is whole."""
     unfinished = path.with_name(f".semicrf-{uuid.uuid4().hex}.tmp")
     try:
         with unfinished.open("wb") as file:
-            file.write(content)
+            if path.exists():
+                shutil.copymode(path, unfinished)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         unfinished.replace(path)
@@ -116,8 +122,10 @@ def write_model(path: str | os.PathLike[str], saved: Saved) -> None:
     manifest = {"format": FORMAT, "version": FORMAT_VERSION, "weights": name, **saved.settings}
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        _write_whole(folder / name, content)
-        _write_whole(folder / MANIFEST, json.dumps(manifest, indent=1).encode() + b"\n")
+        with replacing(folder / name) as weights:
+            weights.write(content)
+        with replacing(folder / MANIFEST) as settings:
+            settings.write(json.dumps(manifest, indent=1).encode() + b"\n")
         for file in folder.iterdir():
             if _is_ours(file) and file.name != name:
                 file.unlink()

@@ -9,6 +9,8 @@ from typing import Self
 
 import regex
 
+from semicrf.spans import Sentence
+
 _LETTER = r"[\p{L}\p{N}\p{M}_\u00ad\u200c\u200d]"
 _GAP = r"\s\u200b\ufeff"
 _MARK = rf"[^{_GAP}\p{{L}}\p{{N}}\p{{M}}_]"
@@ -101,8 +103,7 @@ class Splitter:
     def _abbreviations(self) -> frozenset[str]:
         return frozenset(self.abbreviations)
 
-    def offsets(self, text: str) -> list[tuple[int, int]]:
-        """The character range of each token. Every character but white space is in one."""
+    def _offsets(self, text: str) -> list[tuple[int, int]]:
         offsets = [match.span() for match in self._token.finditer(text)]
         if not self.abbreviations or "." not in text:
             return offsets
@@ -114,9 +115,14 @@ class Splitter:
                 joined.append((start, end))
         return joined
 
-    def sentence_lengths(self, text: str, tokens: list[str], offsets: list[tuple[int, int]]) -> list[int]:
+    def sentence(self, text: str) -> Sentence:
+        """The text's tokens, with their offsets. Every character but white space is in one."""
+        offsets = self._offsets(text)
+        return Sentence([text[start:end] for start, end in offsets], (), text, offsets)
+
+    def sentence_lengths(self, whole: Sentence) -> list[int]:
         """How many tokens each sentence has. One ends at a blank line, or at a mark that ended the corpus's."""
-        ends = set(self.sentence_ends)
+        text, tokens, offsets, ends = whole.text, whole.tokens, whole.offsets, self.sentence_ends
         cuts = {0, len(tokens)}
         for index, token in enumerate(tokens[:-1], 1):
             spaced = offsets[index][0] > offsets[index - 1][1] or not token.isascii()

@@ -43,8 +43,8 @@ def test_a_bad_argument_says_what_was_expected(arguments, message):
     ("path", "message"),
     [
         ([(0, 2, 0), (1, 4, 0)], "overlaps"),
-        ([(0, 1, 0), (2, 4, 0)], "leaves out token 1"),
-        ([(0, 3, 0)], "stop at 3"),
+        ([(0, 1, 0), (2, 4, 0)], "no span covers token 1"),
+        ([(0, 3, 0)], "no span covers token 3"),
         ([(0, 5, 0)], "<= 4"),
         ([(0, 4, 2)], "label below 2"),
         ([(0, 4, "PER")], "label index"),

@@ -8,12 +8,17 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels work in arrays that the caller allocates, so they run without Numba's reference counting (`_nrt`), whose
 # atomic operations would cost more than a short row's arithmetic.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
+
+# Numba compiles a step anew for a literal argument. Passing this in place of 0 spares that.
+ZERO = cast(int, np.int64(0))
 
 
 @cache

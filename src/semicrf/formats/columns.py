@@ -12,6 +12,7 @@ from semicrf.spans import Sentence
 
 _COMMENT = re.compile(r"#+ |#+$|#\S+ ?=|#(begin|end) document")
 _SETTING = re.compile(r"# ?\S+( id)? ?=")
+_MARKUP = re.compile(r'\s*(\[?\s*\{\s*"|[\[{]\s*$|<\?xml|<[\w-]+[^>]*>\s*(<|$))')
 _NEW_DOCUMENT = re.compile(r"# ?(newdoc|begin document)\b")
 
 
@@ -87,7 +88,7 @@ def read(path: str | os.PathLike[str]) -> list[Sentence]:
     if layout is None:
         return []
     number, line = next(entry for entry in lines if not is_blank(entry[1]))
-    if not layout.prefixed and line.lstrip().startswith(('{"', '[{"', "<?xml")):
+    if not layout.prefixed and _MARKUP.match(line):
         raise InputError(f"{name}:{number}: this is JSON or XML. Expected columns: a token and its tag on each line.")
     if layout.tag is None:
         raise InputError(
@@ -95,3 +96,10 @@ def read(path: str | os.PathLike[str]) -> list[Sentence]:
             "separated by a tab or a space."
         )
     return list(parse_columns(lines, layout, name))
+
+
+def read_corpus(path: str | os.PathLike[str]) -> list[Sentence]:
+    """As `read`, for a caller that has no use for an empty file."""
+    if sentences := read(path):
+        return sentences
+    raise InputError(f"{name_of(path)}: the corpus is empty. Expected a token and its tag on each line.")

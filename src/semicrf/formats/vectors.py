@@ -47,8 +47,8 @@ def _parse(lines: list[Line], dimensions: int, name: str) -> WordVectors:
     except ValueError:
         pass
     if len(lines) > 1:
-        for line in lines:
-            _parse([line], dimensions, name)
+        for alone in lines:
+            _parse([alone], dimensions, name)
     raise InputError(
         f"{name}:{lines[0][0]}: expected a word and then {dimensions} finite numbers, as in the other lines."
     )

@@ -12,7 +12,8 @@ from semicrf.lattice.kernels import Segments
 from semicrf.spans import Span
 
 MaxLength = int | Sequence[int | None] | NDArray[np.integer[Any]] | None
-SpanRows = Sequence[Iterable[Span[int] | tuple[int, int, int]]]
+Triple = tuple[int, int, int]
+SpanRows = Sequence[Iterable[Span[int] | Triple]]
 Sizes = dict[str, int]
 
 # float64 cannot hold the sum of many scores beyond this size.
@@ -100,8 +101,8 @@ def assemble(
         scores = _shaped("scores", scores, sizes, "batch, position, L, label")
         sizes["L + 1"] = sizes["L"] + 1
     if token_scores is not None:
-        layouts = ("batch, position, role, label", "batch, position, label")
-        token_scores = _shaped("token_scores", token_scores, sizes, *layouts)
+        by_role = "batch, position, role, label"
+        token_scores = _shaped("token_scores", token_scores, sizes, by_role, "batch, position, label")
     if length_scores is not None:
         length_scores = _shaped("length_scores", length_scores, sizes, "L + 1, label")
         sizes["L"] = sizes["L + 1"] - 1
@@ -151,31 +152,44 @@ def assemble(
     return Parts(token, span, length, moves, start, end, np.arange(batch) * n, row_lengths)
 
 
-def assemble_segments(spans: SpanRows, parts: Parts, *, whole_paths: bool) -> Segments:
-    """One list of `(start, end, label)` for each row, checked against the parts. Whole paths are put in order."""
-    labels, bounds, triples = parts.transitions.shape[2], [0], []
+def assemble_segments(spans: SpanRows, parts: Parts, *, whole_paths: bool, outside: int | None = None) -> Segments:
+    """One list of `(start, end, label)` for each row, checked against the parts.
+
+    Whole paths are put in order, and must cover every token unless there is an `outside` label for the others.
+    """
+    labels, bounds = parts.transitions.shape[2], [0]
+    triples: list[Triple] = []
     if len(spans) != len(parts.lengths):
         raise InputError(f"Got {len(spans)} lists of spans; expected one for each of the {len(parts.lengths)} rows.")
     for row, (given, n) in enumerate(zip(spans, parts.lengths.tolist(), strict=True)):
         try:
             segments = [(start.__index__(), end.__index__(), label.__index__()) for start, end, label in given]
         except (AttributeError, TypeError, ValueError):
-            raise InputError(f"Row {row} is {given!r}; expected a list of (start, end, label index).") from None
-        covered = 0
-        for start, end, label in sorted(segments) if whole_paths else segments:
+            raise InputError(f"Row {row} is {given!r:.200}; expected a list of (start, end, label index).") from None
+        for start, end, label in segments:
             if not (0 <= start < end <= n and 0 <= label < labels):
                 raise InputError(
                     f"Row {row} has the span {(start, end, label)}; expected 0 <= start < end <= {n} "
                     f"and a label below {labels}."
                 )
-            if whole_paths and start != covered:
-                fault = "overlaps the one before" if start < covered else f"leaves out token {covered}"
-                raise InputError(
-                    f"Row {row}: the span {(start, end, label)} {fault}; expected each token covered once."
-                )
-            covered = end
-            triples.append((start, end, label))
-        if whole_paths and covered != n:
-            raise InputError(f"Row {row}: the spans stop at {covered}; expected each of {n} tokens covered once.")
+        triples += _whole_path(sorted(segments), row, n, outside) if whole_paths else segments
         bounds.append(len(triples))
     return Segments(np.array(bounds), *np.array(triples, np.int64).reshape(-1, 3).T.copy())
+
+
+def _whole_path(segments: list[Triple], row: int, n: int, outside: int | None) -> list[Triple]:
+    path, covered = [], 0
+    for segment in [*segments, (n, n, 0)]:
+        if segment[0] < covered:
+            raise InputError(
+                f"Row {row}: the span {segment} overlaps the one before; expected each token covered once."
+            )
+        if segment[0] > covered:
+            if outside is None:
+                raise InputError(
+                    f"Row {row}: no span covers token {covered}; expected each of {n} tokens covered once."
+                )
+            path += [(token, token + 1, outside) for token in range(covered, segment[0])]
+        path.append(segment)
+        covered = segment[1]
+    return path[:-1]

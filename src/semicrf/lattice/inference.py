@@ -7,7 +7,7 @@ import numpy as np
 from semicrf.errors import InputError
 from semicrf.lattice.arrays import NO_COUNTS, Counts, Floats, Ints, Parts, new_chart, new_counts
 from semicrf.lattice.backtrace import new_walk
-from semicrf.lattice.kernels import Segments, best_rows, score_segments, sum_rows
+from semicrf.lattice.kernels import Segments, best_rows, score_paths, sum_rows
 from semicrf.lattice.semirings import LOG, PROBABILITY
 from semicrf.threads import in_order
 
@@ -97,8 +97,8 @@ def rows_of(segments: Segments) -> Ints:
     return np.arange(len(segments.bounds) - 1).repeat(segments.bounds[1:] - segments.bounds[:-1])
 
 
-def path_scores(parts: Parts, paths: Segments) -> Floats:
-    """The score of one whole segmentation for each row."""
-    scores = np.empty(len(paths.starts))
-    score_segments(parts, paths, scores)
-    return np.bincount(rows_of(paths), scores, len(parts.lengths)).astype(np.float64)
+def path_scores(parts: Parts, paths: Segments, counts: Counts = NO_COUNTS) -> Floats:
+    """The score of one whole segmentation for each row. The paths' own counts are taken from any `counts` given."""
+    scores = np.empty(len(parts.lengths))
+    score_paths(parts, paths, counts, scores)
+    return scores

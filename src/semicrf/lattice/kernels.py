@@ -6,7 +6,8 @@ from typing import NamedTuple
 from semicrf.compiled.decorators import kernel
 from semicrf.lattice.arrays import Chart, Counts, Floats, Ints, Parts
 from semicrf.lattice.backtrace import NO_NOISE, Walk, trace
-from semicrf.lattice.recurrences import backward, forward, role_of, segment_score
+from semicrf.lattice.recurrences import backward, forward
+from semicrf.lattice.segments import segment_score, take_segment
 from semicrf.lattice.semirings import MAX, Semiring, score_of
 
 
@@ -70,22 +71,10 @@ def walk_chart(parts: Parts, chart: Chart, walk: Walk, fixed: int, noise: int) -
 
 
 @kernel
-def score_segments(parts: Parts, paths: Segments, scores: Floats) -> None:
-    """What each segment adds to the score of its row's path, with the move into it, and the end score if it is last."""
-    positions, slots = parts.transitions.shape[:2]
+def score_paths(parts: Parts, paths: Segments, counts: Counts, scores: Floats) -> None:
+    """The score of each row's path, whose own counts are taken from `counts` unless that is empty."""
     for row in range(len(parts.lengths)):
-        first = parts.firsts[row]
+        scores[row], first, n = 0.0, parts.firsts[row], parts.lengths[row]
         for index in range(paths.bounds[row], paths.bounds[row + 1]):
             start, end, y = paths.starts[index], paths.ends[index], paths.labels[index]
-            k = min(end - start, len(parts.length)) - 1
-            score = parts.length[k, y] + (parts.end[y] if end == parts.lengths[row] else 0.0)
-            if start == 0:
-                score += parts.start[y]
-            else:
-                at = 0 if positions == 1 else first + start
-                score += parts.transitions[at, min(k, slots - 1), paths.labels[index - 1], y]
-            if end - start <= parts.span.shape[1]:
-                score += parts.span[first + start, k, y]
-            for j in range(start, end):
-                score += parts.token[first + j, role_of(j, start, end), y]
-            scores[index] = score * parts.scale
+            scores[row] += take_segment(parts, first, n, counts, row, start, end, paths.labels[index - 1], y)

@@ -263,24 +263,3 @@ def backward(ring: Semiring, parts: Parts, first: int, n: int, chart: Chart, cou
                             store(move_counts, (into, slot, p, y), so_far + posterior(ring, fill(closed[i, p]), move))
                 after_closed[i, p] = plus_across(ring, onward)
     return bool(total(check) < math.inf)
-
-
-@step
-def segment_score(ring: Semiring, parts: Parts, first: int, chart: Chart, start: int, end: int, y: int) -> float:
-    """The log of `entering` at a segment's start times the segment's own weight, on the chart's scale."""
-    k = min(end - start, len(chart.length)) - 1
-    score = score_of(ring, chart.entering[start, min(k, chart.entering.shape[1] - 1), y])
-    score += parts.length[k, y] * parts.scale
-    if end - start <= parts.span.shape[1]:
-        score += parts.span[first + start, k, y] * parts.scale
-    for j in range(start, end):
-        score += score_of(ring, chart.token[j, role_of(j, start, end), y])
-    return float(score)
-
-
-@step
-def role_of(j: int, start: int, end: int) -> int:
-    """The role of token `j` in the segment from `start` to `end`."""
-    if j == start:
-        return SINGLE if end - start == 1 else BEGIN
-    return END if j == end - 1 else INSIDE

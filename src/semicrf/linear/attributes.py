@@ -7,7 +7,7 @@ import numpy as np
 from semicrf.compiled.decorators import kernel, step
 from semicrf.compiled.tables import Keys
 from semicrf.lattice.arrays import Ints
-from semicrf.lattice.recurrences import role_of
+from semicrf.lattice.segments import role_of
 from semicrf.linear.lexicon import PHRASE_USE, PHRASE_USUAL, WORD_CAPITALS, WORD_USE, WORD_USUAL, Lexicon, match
 from semicrf.linear.templates import (
     ATTRIBUTES,
@@ -132,7 +132,8 @@ def find_attributes(batch: Batch, words: Words, lexicon: Lexicon, folds: Ints | 
     """With `folds`, each row sees the lexicon without its own fold."""
     tokens, rows = len(batch.tokens), len(batch.lengths)
     values = np.zeros((tokens + REACH * (rows + 1), len(ATTRIBUTES)), np.int64)
-    found = Attributes(values, *np.empty((3, tokens), np.int64), match(lexicon, words, batch))
+    places, left, mentions = np.empty((3, tokens), np.int64)
+    found = Attributes(values, places, left, mentions, match(lexicon, words, batch))
     folds = np.full(rows, len(lexicon.facts) - 1) if folds is None else folds
     _describe_rows(words, batch.firsts, batch.lengths, lexicon.facts, folds, found)
     _find_mentions(words, batch.firsts, batch.contexts, found, np.empty((len(words.cases), 7), np.int64))

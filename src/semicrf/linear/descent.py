@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semicrf.compiled.decorators import kernel, step
+from semicrf.compiled.decorators import ZERO, kernel, step
 from semicrf.compiled.functions import scramble
 from semicrf.compiled.lanes import (
     LANES,
@@ -28,7 +28,8 @@ from semicrf.compiled.lanes import (
     store,
 )
 from semicrf.lattice.arrays import BEGIN, END, ROLES, Chart, Counts, Floats, Ints, Parts
-from semicrf.lattice.recurrences import backward, forward, role_of
+from semicrf.lattice.recurrences import backward, forward
+from semicrf.lattice.segments import take_segment
 from semicrf.lattice.semirings import Semiring
 from semicrf.linear.features import Features
 from semicrf.linear.scoring import clear_token, score_segments, sum_rows, sum_vectors
@@ -105,8 +106,8 @@ def _drop_out(data: Data, state: State, scratch: Scratch, rates: Rates, first: i
     templates = data.own_templates if scramble(noise) & 255 < rates.alone * 256 else of_tokens.shape[1]
     for j in range(n):
         word, kept, noise = word_of_token[first + j], scratch.kept[j], scramble(noise)
-        size = _keep(of_words, word_bounds[word], word_bounds[word + 1], threshold, noise, kept, np.int64(0))
-        scratch.sizes[j] = size = _keep(of_tokens[first + j], np.int64(0), templates, threshold, ~noise, kept, size)
+        size = _keep(of_words, word_bounds[word], word_bounds[word + 1], threshold, noise, kept, ZERO)
+        scratch.sizes[j] = size = _keep(of_tokens[first + j], ZERO, templates, threshold, ~noise, kept, size)
         for slot in range(size):
             prefetch(state.rows, (kept[slot],))
         for k in range(of_segments.shape[1]):
@@ -126,7 +127,7 @@ def _score(data: Data, state: State, scratch: Scratch, first: int, n: int) -> No
     token, column, columns = scratch.parts.token, scratch.column, state.columns
     for j in range(n):
         for at in range(0, len(column), WIDE_LANES):
-            total = sum_rows(state.token, scratch.rows[j], np.int64(0), scratch.sizes[j], at)
+            total = sum_rows(state.token, scratch.rows[j], ZERO, scratch.sizes[j], at)
             words = data.features.word_of_token
             store(column, (at,), total + sum_vectors(state.dense, data.vectors, words, first + j, first, first + n, at))
         clear_token(token, j, columns.shape[1], scratch.parts.transitions.shape[2])
@@ -160,24 +161,12 @@ def _add_margins(data: Data, state: State, scratch: Scratch, rates: Rates, first
 @step
 def _subtract_gold(data: Data, scratch: Scratch, first: int, n: int) -> float:
     """Turn the counts into the gradient of the loss, and return the gold path's score."""
-    parts, counts, moves, move_counts = scratch.parts, scratch.counts, scratch.moves, scratch.move_counts
-    labels, longest = parts.transitions.shape[2], parts.span.shape[1]
-    score, start, previous = 0.0, 0, labels  # the row after the transitions is the start scores
+    score, start = 0.0, ZERO
     while start < n:
-        end, y = data.ends[first + start] - first, data.labels[first + start]
-        k = min(end - start - 1, longest)
-        for row in (previous, labels + 2 + k):
-            score += moves[row, y]
-            move_counts[row, y] -= 1
-        if k < longest:
-            score += parts.span[start, k, y]
-            counts.span[start, k, y] -= 1
-        for j in range(start, end):
-            score += parts.token[j, role_of(j, start, end), y]
-            counts.token[j, role_of(j, start, end), y] -= 1
-        start, previous = end, y
-    move_counts[labels + 1, previous] -= 1
-    return float(score + moves[labels + 1, previous])
+        end, previous, y = data.ends[first + start] - first, data.labels[first + start - 1], data.labels[first + start]
+        score += take_segment(scratch.parts, ZERO, n, scratch.counts, ZERO, start, end, previous, y)
+        start = end
+    return score
 
 
 @step
@@ -215,7 +204,7 @@ def _update_token(data: Data, state: State, scratch: Scratch, rates: Rates, firs
             state.rows[feature] = state.used[0]
             state.used[0] += 1
         for at in range(0, len(column), WIDE_LANES):
-            _descend(state.token, np.int64(state.rows[feature]), at, load16(column, (at,)), rates.token, rates.damping)
+            _descend(state.token, state.rows[feature], at, load16(column, (at,)), rates.token, rates.damping)
     for neighbour in range(max(j - side, 0), min(j + side + 1, n) if len(state.dense) else 0):
         vector, gradients = (
             data.vectors[data.features.word_of_token[first + neighbour]],
@@ -249,7 +238,7 @@ def _update(data: Data, state: State, scratch: Scratch, rates: Rates, first: int
                     for y in range(0, width if feature else 0, LANES):
                         _descend(
                             state.segment,
-                            np.int64(feature),
+                            feature,
                             y,
                             load(counts.span, (j, k, y)),
                             rates.segment,
@@ -274,7 +263,7 @@ def descend(
     ring: Semiring, data: Data, state: State, scratch: Scratch, rates: Rates, order: Ints, noise: Ints
 ) -> tuple[int, int, float]:
     """Take a step for each piece in `order`. Return why it stopped, how many it did, and the sum of their losses."""
-    loss, origin = 0.0, np.int64(0)
+    loss = 0.0
     for done in range(len(order)):
         first, n = data.firsts[order[done]], data.lengths[order[done]]
         if min(state.used[0] + n * scratch.kept.shape[1], len(state.rows)) > len(state.token):
@@ -285,8 +274,8 @@ def descend(
         for row in range(len(scratch.move_counts)):
             for y in range(0, scratch.move_counts.shape[1], LANES):
                 store(scratch.move_counts, (row, y), fill(0.0))
-        log_z = forward(ring, scratch.parts, origin, n, scratch.chart)
-        if math.isnan(log_z) or not backward(ring, scratch.parts, origin, n, scratch.chart, scratch.counts, origin):
+        log_z = forward(ring, scratch.parts, ZERO, n, scratch.chart)
+        if math.isnan(log_z) or not backward(ring, scratch.parts, ZERO, n, scratch.chart, scratch.counts, ZERO):
             return OUT_OF_RANGE, done, loss
         loss += log_z - _subtract_gold(data, scratch, first, n)
         _update(data, state, scratch, rates, first, n)

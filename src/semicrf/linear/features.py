@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from semicrf.compiled.decorators import kernel, step
+from semicrf.compiled.decorators import ZERO, kernel, step
 from semicrf.compiled.functions import scramble
 from semicrf.compiled.tables import ABSENT, MOST_KEYS, Keys, Table, expect, find, find_or_add, table_of
 from semicrf.errors import InputError
@@ -28,7 +28,7 @@ class Index(NamedTuple):
 
     table: Table
     identities: Keys  # [number - 1]: the template, and the value of each part
-    count: Ints  # [1]
+    size: Ints  # [1]
 
     @classmethod
     def of(cls, identities: Keys, room: int = 0) -> Self:
@@ -39,7 +39,7 @@ class Index(NamedTuple):
         return cls(table_of(keys, room), spare, np.array([len(identities)]))
 
     def known(self) -> Keys:
-        return self.identities[: self.count[0]]
+        return self.identities[: self.size[0]]
 
 
 class Features(NamedTuple):
@@ -77,17 +77,17 @@ def _identity(templates: Templates, template: int, values: Keys, place: int, anc
 
 @step
 def _add(index: Index, key: int, identity: tuple[int, int, int, int]) -> int:
-    number = find_or_add(index.table, key, index.count[0] + 1)
-    if number > index.count[0]:
+    number = find_or_add(index.table, key, index.size[0] + 1)
+    if number > index.size[0]:
         for column in range(1 + PARTS):
             index.identities[number - 1, column] = identity[column]
-        index.count[0] = number
+        index.size[0] = number
     return number
 
 
 @step
 def _room(index: Index) -> int:
-    return int(len(index.identities) - index.count[0])
+    return int(len(index.identities) - index.size[0])
 
 
 # Each kernel below does items from `start` on. If it may add features, it stops where the index might overflow.
@@ -99,7 +99,7 @@ def _number_spellings(words: Words, numbers: Ints, index: Index, adding: bool, s
     for spelling in range(start, len(numbers)):
         ahead = min(spelling + MOST_SPELLINGS, len(numbers) - 1)
         expect(index.table, _key(words.spellings[ahead, 0], words.hashes[ahead], 0, 0))
-        identity = (words.spellings[spelling, 0], words.hashes[spelling], np.int64(0), np.int64(0))
+        identity = (words.spellings[spelling, 0], words.hashes[spelling], ZERO, ZERO)
         if not adding:
             numbers[spelling] = find(index.table, _key(*identity))
         elif _room(index) > 0:
@@ -168,9 +168,9 @@ def _run(number: Callable[[Index, bool, int], int], items: int, index: Index, ad
     """Call a kernel until it has done every item, and give it a larger index whenever it stops."""
     done = 0
     while (done := number(index, adding, done)) < items:
-        if 2 * index.count[0] > MOST_KEYS:
+        if 2 * index.size[0] > MOST_KEYS:
             raise InputError(f"The corpus has over {MOST_KEYS // 2:,} features, which is the limit. Train on less.")
-        index = Index.of(index.known(), room=int(index.count[0]) + 1000)
+        index = Index.of(index.known(), room=int(index.size[0]) + 1000)
     return index
 
 

@@ -51,13 +51,13 @@ class Learner:
         lengths, neighbours = features.of_segments.shape[1], 2 * REACH + 1 if vectors.size else 0
         moves = np.zeros((labels + 2 + lengths + 1, 2 * width))
         moves[:, labels:width] = moves[labels + 3 :, named:labels] = -np.inf
-        count = int(extractor.token_index.count[0]) + 1
+        count = int(extractor.token_index.size[0]) + 1
         self._state = State(
             rows=np.zeros(count, np.int32),
             used=np.ones(1, np.int64),
             token=aligned_zeros((count // 3 + 1, 2 * columns), np.float32),
             dense=aligned_zeros((neighbours, vectors.shape[1], 2 * columns), np.float32),
-            segment=aligned_zeros((int(extractor.segment_index.count[0]) + 1, 2 * width), np.float32),
+            segment=aligned_zeros((int(extractor.segment_index.size[0]) + 1, 2 * width), np.float32),
             moves=moves,
             columns=shared,
         )

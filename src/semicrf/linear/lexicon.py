@@ -11,7 +11,7 @@ import numpy as np
 from semicrf.compiled.decorators import kernel, step
 from semicrf.compiled.functions import scramble
 from semicrf.compiled.tables import ABSENT, Keys, Table, find, table_of
-from semicrf.lattice.arrays import Ints
+from semicrf.lattice.arrays import Floats, Ints
 from semicrf.linear.templates import LOWER, SEGMENT_TOKENS
 from semicrf.linear.words import CAPITAL, SMALL, Words
 from semicrf.tagging.batch import Batch
@@ -82,8 +82,8 @@ def folds_of(batch: Batch) -> Ints:
     return np.minimum(batch.firsts * FOLDS // len(batch.tokens), FOLDS - 1)
 
 
-def _band(values: np.ndarray[tuple[int], np.dtype[np.generic]], edges: tuple[float, ...]) -> Ints:
-    return np.sum([values >= edge for edge in edges], axis=0)
+def _band(values: Floats | Ints, edges: tuple[float, ...]) -> Ints:
+    return np.searchsorted(edges, values, "right")
 
 
 def _facts(word_labels: Ints, cases: Ints, phrase_labels: Ints) -> Ints:

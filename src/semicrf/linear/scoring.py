@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semicrf.compiled.decorators import kernel, step
+from semicrf.compiled.decorators import ZERO, kernel, step
 from semicrf.compiled.lanes import (
     LANES,
     WIDE_LANES,
@@ -109,7 +109,7 @@ def _score(weights: Weights, features: Features, vectors: Floats, named: int, by
             for number in of_tokens[min(token + _AHEAD, len(of_tokens) - 1)]:
                 prefetch(weights.token, (number, 0))
             for column in range(0, columns, WIDE_LANES):
-                total = sum_rows(weights.token, of_tokens[token], np.int64(0), templates, column)
+                total = sum_rows(weights.token, of_tokens[token], ZERO, templates, column)
                 total = total + sum_vectors(weights.dense, vectors, word_of_token, token, first, end, column)
                 store(by_word, (own, column), total + load16(by_word, (word_of_token[token], column)))
             clear_token(parts.token, token, named, parts.transitions.shape[2])

@@ -9,6 +9,7 @@ import re
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from semicrf.lattice.arrays import Ints
 
@@ -68,7 +69,7 @@ def compile_templates(templates: tuple[str, ...]) -> Templates:
     return Templates(parts[..., 2] * len(ATTRIBUTES) + parts[..., 0], parts[..., 1].copy(), np.array(needs, np.int64))
 
 
-def text_parts(templates: tuple[str, ...]) -> np.ndarray[tuple[int, int], np.dtype[np.bool_]]:
+def text_parts(templates: tuple[str, ...]) -> NDArray[np.bool_]:
     """[spelling or template, part]: whether the value is a string."""
     spellings = [[True] + [False] * (PARTS - 1)] * len(SPELLINGS)
     return np.array(spellings + [[part[0] < len(TEXT_ATTRIBUTES) for part in parts_of(t)] for t in templates])

@@ -15,7 +15,7 @@ from semicrf.linear.vectors import NO_VECTORS, Vectors
 from semicrf.linear.words import find_words
 from semicrf.tagging.corpus import Corpus
 from semicrf.tagging.decoding import choose_bonus
-from semicrf.tagging.progress import Progress, Report
+from semicrf.tagging.options import Options, Progress
 
 EPOCHS = 8
 RATES = Rates()
@@ -25,9 +25,8 @@ _PATIENCE, _MOST_EPOCHS = 4, 30
 TEMPERATURE = 2.0
 
 
-def train(
-    corpus: Corpus, dev: Corpus | None, given: WordVectors | None, *, seed: int, epochs: int | None, report: Report
-) -> LinearModel:
+def train(corpus: Corpus, dev: Corpus | None, given: WordVectors | None, options: Options) -> LinearModel:
+    seed, epochs, _, report = options
     batch, vectors = corpus.batch, None if given is None else Vectors.of(given)
     words = find_words(batch)
     lexicon = learn_lexicon(corpus, words)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from semicrf.lattice import inference
 from semicrf.lattice.arrays import Floats, Parts
@@ -33,10 +34,11 @@ def span_probabilities(parts: Parts, spans: Segments, temperature: float) -> Flo
     return inference.segment_probabilities(parts._replace(scale=1 / temperature), spans)
 
 
-def _correct(spans: Segments, gold: Corpus) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
+def _correct(spans: Segments, gold: Corpus) -> NDArray[np.bool_]:
     firsts = gold.batch.firsts[inference.rows_of(spans)]
     starts = firsts + spans.starts
-    return np.logical_and(gold.ends[starts] == firsts + spans.ends, gold.token_labels[starts] == spans.labels)
+    correct: NDArray[np.bool_] = gold.ends[starts] == firsts + spans.ends
+    return correct & np.equal(gold.token_labels[starts], spans.labels)
 
 
 def f1_with(parts: Parts, gold: Corpus, bonus: float) -> float:
@@ -63,4 +65,4 @@ def choose_temperature(parts: Parts, dev: Corpus, bonus: float, default: float) 
         probabilities = span_probabilities(parts, spans, temperature)
         return float(-np.log(np.where(correct, probabilities, 1 - probabilities) + 1e-9).sum())
 
-    return round(min(_TEMPERATURES.tolist(), key=loss), 3)
+    return round(float(min(_TEMPERATURES, key=loss)), 3)

@@ -50,7 +50,10 @@ class Tagger:
         write_model(path, Saved({**shared, "settings": settings, "splitter": asdict(self.splitter)}, arrays))
 
     def tag(self, text: Input, *, probabilities: bool = True) -> Sentence:
-        """Tag raw text of any length, a list of tokens, or a `Sentence`, which is left as it is."""
+        """Tag raw text of any length, a list of tokens, or a `Sentence`, which is left as it is.
+
+        A `Sentence` that has text and no tokens is split as raw text is.
+        """
         return self._finish(next(self._jobs([text])), probabilities)[0]
 
     def tag_many(
@@ -67,19 +70,25 @@ class Tagger:
             in_order(partial(self._finish, probabilities=probabilities), self._jobs(inputs), workers)
         )
 
+    def _rows(self, given: Input) -> tuple[Sentence, list[int]]:
+        """A new sentence for the input, and the lengths of its rows. Only raw text is split into several."""
+        if isinstance(given, list | tuple | np.ndarray):
+            return Sentence(list(given)), [len(given)]
+        if isinstance(given, str):
+            sentence = self.splitter.sentence(given)
+        elif not isinstance(given, Sentence):
+            raise InputError(f"An input must be a string, a list of tokens or a Sentence, not {given!r:.80}.")
+        elif given.tokens or not given.has_own_text:
+            return given.with_spans([]), [len(given.tokens)]
+        else:
+            sentence = self.splitter.sentence(given.text)
+            sentence.document, sentence.source, sentence.meta = given.document, given.source, dict(given.meta)
+        return sentence, self.splitter.sentence_lengths(sentence)
+
     def _jobs(self, inputs: Iterable[Input]) -> Iterator[_Job]:
         job, size, contexts = _Job([], [], [], []), 0, Contexts()
         for given in inputs:
-            if isinstance(given, str):
-                offsets = self.splitter.offsets(given)
-                sentence = Sentence([given[start:end] for start, end in offsets], (), given, offsets)
-                lengths = self.splitter.sentence_lengths(given, sentence.tokens, offsets)
-            elif isinstance(given, Sentence):
-                sentence, lengths = given.with_spans([]), [len(given.tokens)]
-            elif isinstance(given, list | tuple | np.ndarray):
-                sentence, lengths = Sentence(list(given)), [len(given)]
-            else:
-                raise InputError(f"An input must be a string, a list of tokens or a Sentence, not {given!r:.80}.")
+            sentence, lengths = self._rows(given)
             context = contexts.number(sentence)
             if size >= _BATCH_TOKENS and context != job.contexts[-1]:
                 yield job

@@ -1,0 +1,5 @@
+"""`python -m semicrf`."""
+
+from semicrf.cli import main
+
+main()

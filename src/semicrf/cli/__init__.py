@@ -1,0 +1,38 @@
+"""The `semicrf` command. Each subcommand imports the models only when it runs, so that `--help` is quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from semicrf.cli.evaluate import evaluate
+from semicrf.cli.tag import tag
+from semicrf.cli.terminal import harmless
+from semicrf.cli.train import train
+from semicrf.errors import SemiCRFError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (train, tag, evaluate):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"semicrf {version('semicrf')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Label spans of text with fast, exact semi-Markov CRFs."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="semicrf")
+    except (SemiCRFError, OSError) as error:
+        sys.exit(harmless(str(error)))

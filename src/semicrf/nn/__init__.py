@@ -1,0 +1,10 @@
+"""PyTorch output layers on the lattice's kernels. They are batch first, and `forward` returns a loss."""
+
+from semicrf.errors import require_torch
+
+require_torch("semicrf.nn")
+
+from semicrf.nn.hscrf import HSCRF  # noqa: E402
+from semicrf.nn.lattice import TensorLattice  # noqa: E402
+
+__all__ = ["HSCRF", "TensorLattice"]
