@@ -41,7 +41,10 @@ def log_add(a: Lanes, b: Lanes) -> Lanes:
 
 @step
 def scramble(value: int) -> int:
-    """SplitMix64's finaliser: a one-to-one map under which consecutive counters look independent."""
+    """SplitMix64's finaliser: a one-to-one map under which consecutive counters look independent.
+
+    Combine its results with `^` or `*`. Numba tells LLVM that a signed `+` never overflows.
+    """
     bits = np.uint64(value) + np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

@@ -92,7 +92,7 @@ def _keep(numbers: Ints, first: int, end: int, threshold: int, noise: int, kept:
     bits = 0
     for index in range(first, end):
         if (index - first) % 8 == 0:
-            bits = scramble(noise + index)
+            bits = scramble(noise ^ index)
         kept[np.uint64(size)] = numbers[np.uint64(index)]
         size += (bits & 255 < threshold) & (numbers[np.uint64(index)] != 0)
         bits >>= 8
@@ -111,7 +111,7 @@ def _drop_out(data: Data, state: State, scratch: Scratch, rates: Rates, first: i
         for slot in range(size):
             prefetch(state.rows, (kept[slot],))
         for k in range(of_segments.shape[1]):
-            bits = scramble(noise - 1 - k)
+            bits = scramble(noise ^ (k + 1) << 40)
             for template in range(of_segments.shape[2]):
                 scratch.segments[j, k, template] = of_segments[first + j, k, template] * (bits & 255 < threshold)
                 bits >>= 8

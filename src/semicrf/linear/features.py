@@ -54,7 +54,7 @@ class Features(NamedTuple):
 
 @step
 def _key(template: int, first: int, second: int, third: int) -> int:
-    return scramble(first + second * 0x2545F4914F6CDD1D + third * 0x5851F42D4C957F2D + template * 0x14057B7EF767814F)
+    return scramble(first ^ second * 0x2545F4914F6CDD1D ^ third * 0x5851F42D4C957F2D ^ template * 0x14057B7EF767814F)
 
 
 @kernel

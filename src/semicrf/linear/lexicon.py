@@ -35,7 +35,7 @@ class Lexicon(NamedTuple):
 
 @step
 def _extended(key: int, word: int) -> int:
-    return scramble(key * 3 + word)
+    return scramble(key * 3 ^ word)
 
 
 @kernel

@@ -95,8 +95,10 @@ def _fit(network: Network, vocabulary: Vocabulary, corpus: Corpus, dev: Corpus |
             for mean, parameter in zip(average.parameters(), parameters, strict=True):
                 mean.lerp_(parameter.detach(), share)
             total, seen = total + loss.item() * len(inputs.lengths), seen + len(inputs.lengths)
-            if step == steps and dev is not None and (f1 := f1_with(model.parts(dev.batch), dev, 0.0)) >= best:
-                best, kept = f1, copy.deepcopy(average.state_dict())
+            if step == steps and dev is not None:
+                f1 = f1_with(model.parts(dev.batch), dev, 0.0)
+                if f1 >= best:
+                    best, kept = f1, copy.deepcopy(average.state_dict())
             options.report(Progress(epoch + step / steps, epochs, total / seen, f1))
     average.load_state_dict(kept)
     return model

@@ -76,7 +76,8 @@ class HSCRF(nn.Module):
             raise InputError(f"states has shape {tuple(states.shape)}; expected [batch, position, {size}].")
         by_length = torch.einsum("dkr,ryh->dyh", self.roles, self.boundary)
         projected = functional.linear(states, torch.cat([self.word, by_length]).flatten(0, 1))
-        token, at_start = torch.unflatten(projected, 2, (len(ROLES) + longest, -1)).split([len(ROLES), longest], dim=2)
+        projected = torch.unflatten(projected, 2, (len(ROLES) + longest, -1))
+        token, at_start = torch.split(projected, [len(ROLES), longest], dim=2)
         steps = torch.arange(longest, device=states.device)
         lasts = (torch.arange(states.shape[1], device=states.device)[:, None] + steps).clamp(max=states.shape[1] - 1)
         span = at_start.gather(1, lasts[None, :, :, None].expand_as(at_start)) - at_start

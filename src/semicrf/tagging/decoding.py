@@ -37,8 +37,7 @@ def span_probabilities(parts: Parts, spans: Segments, temperature: float) -> Flo
 def _correct(spans: Segments, gold: Corpus) -> NDArray[np.bool_]:
     firsts = gold.batch.firsts[inference.rows_of(spans)]
     starts = firsts + spans.starts
-    correct: NDArray[np.bool_] = gold.ends[starts] == firsts + spans.ends
-    return correct & np.equal(gold.token_labels[starts], spans.labels)
+    return np.asarray((gold.ends[starts] == firsts + spans.ends) & (gold.token_labels[starts] == spans.labels))
 
 
 def f1_with(parts: Parts, gold: Corpus, bonus: float) -> float:

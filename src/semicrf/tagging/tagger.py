@@ -22,6 +22,7 @@ from semicrf.threads import in_order, thread_count
 Input = str | Sequence[str] | Sentence
 
 _BATCH_TOKENS = 8000
+_TOKEN_LISTS = (list, tuple, np.ndarray)
 
 
 class _Job(NamedTuple):
@@ -72,7 +73,7 @@ class Tagger:
 
     def _rows(self, given: Input) -> tuple[Sentence, list[int]]:
         """A new sentence for the input, and the lengths of its rows. Only raw text is split into several."""
-        if isinstance(given, list | tuple | np.ndarray):
+        if isinstance(given, _TOKEN_LISTS):
             return Sentence(list(given)), [len(given)]
         if isinstance(given, str):
             sentence = self.splitter.sentence(given)
