@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from semicrf import Sentence
 from semicrf.text import Splitter
 
 NEWS = Splitter.learn(
@@ -11,6 +12,11 @@ MEDICAL = Splitter.learn([["X", "-", "linked", "in", "1", ".", "5", "cases", "."
 REFERENCES = Splitter.learn([["Ye,", "Z.", "(2018).", "Hybrid", "CRF."]] * 5)
 CHINESE = Splitter.learn([list("我们来了。")] * 5)
 POSTS = Splitter.learn([["@you", "#great", "see", "http://a.b/c", "!", ",", "."]] * 5)
+
+
+def split(splitter, text):
+    whole = Sentence([], text=text)
+    return whole, splitter.split(whole)
 
 
 @pytest.mark.parametrize(
@@ -29,22 +35,22 @@ POSTS = Splitter.learn([["@you", "#great", "see", "http://a.b/c", "!", ",", "."]
     ],
 )
 def test_text_is_split_as_the_corpus_was(splitter, text, tokens):
-    assert splitter.sentence(text).tokens == tokens.split()
+    assert split(splitter, text)[0].tokens == tokens.split()
 
 
 @given(st.sampled_from([NEWS, MEDICAL, REFERENCES, CHINESE, POSTS]), st.text() | st.text("U.S'nt1,- \n#"))
 def test_no_visible_character_is_lost_and_sentences_cover_the_tokens(splitter, text):
-    whole = splitter.sentence(text)
+    whole, lengths = split(splitter, text)
     assert whole.tokens == [text[start:end] for start, end in whole.offsets]
 
     def visible(string):
         return [character for character in string if not character.isspace() and character not in "\u200b\ufeff"]
 
     assert visible("".join(whole.tokens)) == visible(text)
-    assert sum(splitter.sentence_lengths(whole)) == len(whole.tokens)
+    assert sum(lengths) == len(whole.tokens)
 
 
 def test_sentences_end_where_the_corpus_ended_them_or_at_a_blank_line():
-    assert NEWS.sentence_lengths(NEWS.sentence("The U.S. Army left. It is a. b test\n\nso\nthen")) == [5, 6, 2]
-    assert CHINESE.sentence_lengths(CHINESE.sentence("他来。好")) == [3, 1]
-    assert REFERENCES.sentence_lengths(REFERENCES.sentence("A title. The Journal.")) == [4]
+    assert split(NEWS, "The U.S. Army left. It is a. b test\n\nso\nthen")[1] == [5, 6, 2]
+    assert split(CHINESE, "他来。好")[1] == [3, 1]
+    assert split(REFERENCES, "A title. The Journal.")[1] == [4]

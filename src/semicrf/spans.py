@@ -33,7 +33,7 @@ class Span(Generic[Label]):
 
 
 class _Draft(Generic[Label]):
-    """Becomes a `Span` once its slots are filled, which takes a quarter of the time that a frozen class's own way does."""
+    """Becomes a `Span` once its slots are filled, which is several times faster than a frozen class's `__init__`."""
 
     __slots__ = Span.__slots__
 
@@ -117,6 +117,10 @@ class Sentence:
                 offsets.append((start, end := start + len(token)))
             self._offsets = offsets
         return self._offsets
+
+    @offsets.setter
+    def offsets(self, offsets: list[tuple[int, int]]) -> None:
+        self._offsets = offsets
 
     def located(self, spans: Iterable[Span[str] | tuple[int, int, str]]) -> list[Span[str]]:
         """The given spans, with their text and character offsets in this sentence."""

@@ -115,18 +115,19 @@ class Splitter:
                 joined.append((start, end))
         return joined
 
-    def sentence(self, text: str) -> Sentence:
-        """The text's tokens, with their offsets. Every character but white space is in one."""
-        offsets = self._offsets(text)
-        return Sentence([text[start:end] for start, end in offsets], (), text, offsets)
+    def split(self, whole: Sentence) -> list[int]:
+        """Give `whole` the tokens of its text, and return how many there are in each of its sentences.
 
-    def sentence_lengths(self, whole: Sentence) -> list[int]:
-        """How many tokens each sentence has. One ends at a blank line, or at a mark that ended the corpus's."""
-        text, tokens, offsets, ends = whole.text, whole.tokens, whole.offsets, self.sentence_ends
+        Every character but white space is in a token. A sentence ends at a blank line, or at a mark that ended the
+        corpus's sentences.
+        """
+        text, ends = whole.text, self.sentence_ends
+        whole.offsets = offsets = self._offsets(text)
+        whole.tokens = tokens = [text[start:end] for start, end in offsets]
         cuts = {0, len(tokens)}
-        for index, token in enumerate(tokens[:-1], 1):
-            spaced = offsets[index][0] > offsets[index - 1][1] or not token.isascii()
-            if token in ends and spaced and _OPENS_A_SENTENCE.match(tokens[index]):
+        for index in [index for index, token in enumerate(tokens[:-1], 1) if token in ends]:
+            spaced = offsets[index][0] > offsets[index - 1][1] or not tokens[index - 1].isascii()
+            if spaced and _OPENS_A_SENTENCE.match(tokens[index]):
                 cuts.add(index)
         if "\n" in text:
             gaps = enumerate(pairwise(offsets), 1)

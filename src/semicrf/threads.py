@@ -1,4 +1,4 @@
-"""Runs kernels, which release the GIL, on one pool of threads."""
+"""Runs kernels, which release the GIL, on a pool of threads."""
 
 import os
 from collections import deque
@@ -23,8 +23,8 @@ def thread_count(threads: int | None) -> int:
 
 
 @cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(thread_count(None), thread_name_prefix="semicrf")
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, thread_name_prefix="semicrf")
 
 
 if hasattr(os, "register_at_fork"):
@@ -32,7 +32,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def in_order(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int) -> Iterator[Result]:
-    """A lazy `map` with up to `threads` jobs under way. `work` must not itself ask for more than one thread.
+    """A lazy `map` on `threads` threads, each with one more job waiting. `work` must not itself ask for more than one thread.
 
     If `jobs` raises, the results of the jobs before it still come out first.
     """
@@ -50,8 +50,8 @@ def in_order(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int) -
         except Exception as error:
             failure = error
             break
-        finished = [running.popleft().result()] if len(running) == threads else []
-        running.append(_pool().submit(work, job))
+        finished = [running.popleft().result()] if len(running) == 2 * threads else []
+        running.append(_pool(threads).submit(work, job))
         yield from finished
     while running:
         yield running.popleft().result()

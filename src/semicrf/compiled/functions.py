@@ -10,7 +10,7 @@ from semicrf.compiled.lanes import Lanes, as_exponent, fill, maximum, minimum, m
 _LOG2_E = 1 / math.log(2)
 _LN2_HIGH, _LN2_LOW = 0.693147180369123816490, 1.90821492927058770002e-10
 _ROUNDER = 1.5 * 2**52 + 1023  # adding it leaves a rounded, biased exponent in the low bits
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
 _ATANH_SERIES = tuple(2 / power for power in range(33, 0, -2))
 
 
@@ -20,9 +20,11 @@ def exp(x: Lanes) -> Lanes:
     rounded = multiply_add(x, _LOG2_E, _ROUNDER)
     n = rounded - _ROUNDER
     rest = multiply_add(n, -_LN2_LOW, multiply_add(n, -_LN2_HIGH, x))
-    series = fill(0.0)
-    for coefficient in _EXP_SERIES:
-        series = multiply_add(series, rest, coefficient)
+    # The odd and the even powers make two chains, which the processor runs side by side.
+    square, odd, even = rest * rest, fill(_EXP_SERIES[0]), fill(_EXP_SERIES[1])
+    for index in range(2, len(_EXP_SERIES), 2):
+        odd, even = multiply_add(odd, square, _EXP_SERIES[index]), multiply_add(even, square, _EXP_SERIES[index + 1])
+    series = multiply_add(odd, rest, even)
     return where(x < -708.0, 0.0, where(x > 709.0, math.inf, series * as_exponent(rounded)))
 
 

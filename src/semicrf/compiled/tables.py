@@ -24,7 +24,7 @@ def empty_table(keys: int) -> Table:
 
 def table_of(keys: Keys, room: int = 0) -> Table:
     """A table in which `keys[i]` has the number `i + 1`, with room for more."""
-    table = empty_table(max(len(keys) * 3 // 2, len(keys) + room))
+    table = empty_table(len(keys) + (room or 3 * len(keys)))  # sparse if it is only to be read: collisions are slow
     _insert_all(table, keys)
     return table
 

@@ -34,7 +34,7 @@ def _share_rows(work: Callable[[Ints], None], parts: Parts, threads: int) -> Non
         return
     middles = np.cumsum(parts.lengths) - parts.lengths / 2
     cuts = np.searchsorted(middles, parts.lengths.sum() * np.arange(1, shares) / shares)
-    list(in_order(work, np.split(rows, cuts), shares))
+    list(in_order(work, np.split(rows, cuts), threads))
 
 
 def _sum(

@@ -38,16 +38,16 @@ FINISHED, OUT_OF_RANGE, OUT_OF_ROOM = range(3)
 
 
 class Rates(NamedTuple):
-    token: float = 0.15
+    token: float = 0.12
     segment: float = 0.2
-    moves: float = 0.1
+    moves: float = 0.3
     dense: float = 0.08
     damping: float = 3.0  # AdaGrad's sum of squares starts here, so a rare feature's first steps are not its largest
     keep: float = 0.75  # the share of features that dropout leaves
     alone: float = 0.3  # the share of sentences that are shown without their context
     false_cost: float = 3.0  # the margin for each false span
     missed_cost: float = 6.0  # and for each missed one
-    negligible: float = 0.05  # a token or segment whose gradient is smaller changes nothing
+    negligible: float = 0.1  # a token or segment whose gradient is smaller changes nothing
 
 
 class Data(NamedTuple):

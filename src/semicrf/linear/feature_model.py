@@ -83,13 +83,10 @@ class FeatureModel:
 
     def tag(self, text: str | Sequence[str] | Sentence) -> Sentence:
         """The spans of the best path, each with its probability."""
-        sentence = (
-            Splitter().sentence(text)
-            if isinstance(text, str)
-            else text
-            if isinstance(text, Sentence)
-            else Sentence(list(text))
-        )
+        if isinstance(text, str):
+            Splitter().split(sentence := Sentence([], text=text))
+        else:
+            sentence = text if isinstance(text, Sentence) else Sentence(list(text))
         lattice = self.lattice(sentence.tokens)
         path = [span for span in lattice.best()[0] if self.labels[span.label] != OUTSIDE]
         spans = sentence.located((start, end, self.labels[y]) for start, end, y in path)

@@ -20,6 +20,7 @@ from semicrf.linear.words import MOST_SPELLINGS, Words
 
 _WIDTH = len(ATTRIBUTES)
 _FIRST_TEMPLATE = len(SPELLINGS)
+_SEGMENT_BLOCK = 64
 _BLOCK = 8  # tokens whose keys are fetched from memory together
 
 
@@ -144,23 +145,30 @@ def _number_segments(
     found: Attributes, templates: Templates, gold_ends: Ints, numbers: Ints, index: Index, adding: bool, start: int
 ) -> int:
     """Only the segments of `gold_ends` add features, and while adding no others are looked at."""
-    values, count = found.values.reshape(found.values.size), numbers.shape[2]
-    for token in range(start, len(numbers)):
-        if adding and _room(index) < count:
-            return token
-        place = found.places[token]
-        own = found.values[place]
-        own[PATTERN] = 0
-        for k in range(min(numbers.shape[1], found.left[token])):
-            own[PHRASE], own[LENGTH] = found.phrases[token, k], k + 1
-            own[PATTERN] = own[PATTERN] * 16 + found.values[place + k, CLASS]
-            if adding and gold_ends[token] != token + k + 1:
-                continue
+    values, (_, longest, count) = found.values.reshape(found.values.size), numbers.shape
+    for first in range(start, len(numbers), _SEGMENT_BLOCK):
+        if adding and _room(index) < _SEGMENT_BLOCK * count:
+            return first
+        block = range(np.uint64(first), np.uint64(min(first + _SEGMENT_BLOCK, len(numbers))))
+        for k in range(longest):
+            for token in block:
+                own = found.values[np.uint64(found.places[token])]
+                last = values[np.uint64(min(found.places[token] + k, len(found.values) - 1) * _WIDTH + CLASS)]
+                own[PHRASE], own[LENGTH], own[PATTERN] = (
+                    found.phrases[token, k],
+                    k + 1,
+                    (k > 0) * own[PATTERN] * 16 + last,
+                )
             for template in range(count):
-                if own[templates.needs[template]]:
-                    identity = _identity(templates, template, values, place, place + k)
-                    key = _key(*identity)
-                    numbers[token, k, template] = _add(index, key, identity) if adding else find(index.table, key)
+                needs = templates.needs[template]
+                for token in block:
+                    place = found.places[token]
+                    if values[np.uint64(place * _WIDTH + needs)] and k < found.left[token]:
+                        identity = _identity(templates, template, values, place, place + k)
+                        if not adding:
+                            numbers[token, k, template] = find(index.table, _key(*identity))
+                        elif gold_ends[token] == np.int64(token) + k + 1:
+                            _add(index, _key(*identity), identity)
     return len(numbers)
 
 
@@ -170,7 +178,7 @@ def _run(number: Callable[[Index, bool, int], int], items: int, index: Index, ad
     while (done := number(index, adding, done)) < items:
         if 2 * index.size[0] > MOST_KEYS:
             raise InputError(f"The corpus has over {MOST_KEYS // 2:,} features, which is the limit. Train on less.")
-        index = Index.of(index.known(), room=int(index.size[0]) + 1000)
+        index = Index.of(index.known(), room=int(index.size[0]) + 10_000)
     return index
 
 

@@ -22,7 +22,7 @@ RATES = Rates()
 # With dev data, training goes on past EPOCHS until this many have brought no gain.
 _PATIENCE, _MOST_EPOCHS = 4, 30
 # The margin makes the scores too sure of themselves. Dev data, where there is some, sets its own temperature.
-TEMPERATURE = 2.0
+TEMPERATURE = 3.0
 
 
 def train(corpus: Corpus, dev: Corpus | None, given: WordVectors | None, options: Options) -> LinearModel:

@@ -1,6 +1,6 @@
 """What a model is given, and what it must provide."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Protocol, Self
 
@@ -13,12 +13,13 @@ from semicrf.storage import Saved
 
 # A document is context in stretches of about this many tokens, so that an endless one streams.
 CONTEXT_TOKENS = 20_000
+_CHARACTERS_IN_A_TOKEN = 4
 
 
 class Batch:
     """Rows of tokens, end to end. Rows with the same context, which are consecutive, may inform each other."""
 
-    def __init__(self, tokens: list[str], lengths: Sequence[int], contexts: Sequence[int]) -> None:
+    def __init__(self, tokens: list[str], lengths: Sequence[int], contexts: Ints) -> None:
         try:
             self.text = " ".join(tokens)
         except TypeError:
@@ -27,35 +28,39 @@ class Batch:
         self.tokens = tokens
         self.lengths: Ints = np.array(lengths, np.int64)
         self.firsts: Ints = self.lengths.cumsum() - self.lengths
-        self.contexts: Ints = np.array(contexts, np.int64)
+        self.contexts = contexts
         self.edges = token_edges(tokens)
 
     @classmethod
     def of(cls, sentences: Sequence[Sentence]) -> Self:
         """One row for each sentence."""
-        rows, follow = [sentence.tokens for sentence in sentences], Contexts()
-        return cls(list(chain.from_iterable(rows)), list(map(len, rows)), list(map(follow.number, sentences)))
+        rows, sizes = [sentence.tokens for sentence in sentences], [len(group) for group, _ in contexts(sentences)]
+        return cls(list(chain.from_iterable(rows)), list(map(len, rows)), np.arange(len(sizes)).repeat(sizes))
 
 
 def token_edges(tokens: Sequence[str]) -> Ints:
     """Token `j` is at `edges[j]:edges[j + 1] - 1` once the tokens are joined by spaces."""
-    edges = np.fromiter(chain((-1,), map(len, tokens)), np.int64, len(tokens) + 1)
-    edges += 1
-    return edges.cumsum()
+    edges = np.arange(len(tokens) + 1)
+    edges[1:] += np.fromiter(map(len, tokens), np.int64, len(tokens)).cumsum()
+    return edges
 
 
-class Contexts:
-    """Numbers the sentences of a stream, so that those which are context for each other get the same number."""
-
-    def __init__(self) -> None:
-        self._document: str | int | None = None
-        self._number = self._tokens = 0
-
-    def number(self, sentence: Sentence) -> int:
-        if sentence.document is None or sentence.document != self._document or self._tokens >= CONTEXT_TOKENS:
-            self._document, self._number, self._tokens = sentence.document, self._number + 1, 0
-        self._tokens += len(sentence.tokens)
-        return self._number
+def contexts(sentences: Iterable[Sentence]) -> Iterator[tuple[list[Sentence], int]]:
+    """The runs of sentences that are context for each other, each with about how many tokens it has."""
+    group: list[Sentence] = []
+    tokens = 0
+    for sentence in sentences:
+        size = (len(sentence.tokens) or len(sentence.text) // _CHARACTERS_IN_A_TOKEN) + 1
+        if group and (sentence.document != group[0].document or tokens >= CONTEXT_TOKENS):
+            yield group, tokens
+            group, tokens = [], 0
+        if sentence.document is None:
+            yield [sentence], size
+        else:
+            group.append(sentence)
+            tokens += size
+    if group:
+        yield group, tokens
 
 
 class Model(Protocol):

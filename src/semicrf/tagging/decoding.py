@@ -1,6 +1,7 @@
 """From lattice parts to spans and their probabilities, and the two numbers that dev data sets for that."""
 
-from typing import NamedTuple
+import math
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +16,14 @@ _TEMPERATURES = np.geomspace(0.5, 8, 25)
 _FEWEST_SPANS_TO_CALIBRATE = 100
 
 
-class Decoding(NamedTuple):
+@dataclass(frozen=True)
+class Decoding:
     bonus: float = 0.0  # for each span other than O; it changes the chosen path, and no probability
     temperature: float = 1.0  # divides every score; it changes the probabilities, and not the chosen path
+
+    def __post_init__(self) -> None:
+        if not (math.isfinite(self.bonus) and 0 < self.temperature < math.inf):
+            raise ValueError("the bonus must be finite, and the temperature positive")
 
 
 def best_spans(parts: Parts, named: int, bonus: float) -> Segments:

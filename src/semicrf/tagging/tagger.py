@@ -10,28 +10,50 @@ from typing import NamedTuple
 import numpy as np
 
 from semicrf.errors import InputError
-from semicrf.lattice.arrays import Parts
+from semicrf.lattice.arrays import Ints
 from semicrf.lattice.inference import rows_of
 from semicrf.spans import OUTSIDE, Sentence, spans_from_columns
 from semicrf.storage import Saved, write_model
-from semicrf.tagging.batch import Batch, Contexts, Model
+from semicrf.tagging.batch import Batch, Model, contexts
 from semicrf.tagging.decoding import Decoding, best_spans, span_probabilities
 from semicrf.text import Splitter
 from semicrf.threads import in_order, thread_count
 
 Input = str | Sequence[str] | Sentence
 
-_BATCH_TOKENS = 8000
+_BATCH_TOKENS = 4000
 _TOKEN_LISTS = (list, tuple, np.ndarray)
 
 
 class _Job(NamedTuple):
-    """Sentences that await their spans, each of which is one or more rows."""
+    """Sentences that await their spans."""
 
     sentences: list[Sentence]
-    first_rows: list[int]  # [sentence]
-    lengths: list[int]  # [row]
-    contexts: list[int]  # [row]
+    context_sizes: list[int]  # how many of them each context has
+
+
+def _new_sentence(given: Input) -> Sentence:
+    if isinstance(given, _TOKEN_LISTS):
+        return Sentence(list(given))
+    if isinstance(given, str):
+        return Sentence([], (), given)
+    if isinstance(given, Sentence):
+        return given.with_spans([])
+    raise InputError(f"An input must be a string, a list of tokens or a Sentence, not {given!r:.80}.")
+
+
+def _jobs(inputs: Iterable[Input]) -> Iterator[_Job]:
+    sentences: list[Sentence] = []
+    sizes, tokens = [], 0
+    for group, size in contexts(map(_new_sentence, inputs)):
+        sentences += group
+        sizes.append(len(group))
+        tokens += size
+        if tokens >= _BATCH_TOKENS:
+            yield _Job(sentences, sizes)
+            sentences, sizes, tokens = [], [], 0
+    if sentences:
+        yield _Job(sentences, sizes)
 
 
 class Tagger:
@@ -47,7 +69,7 @@ class Tagger:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model folder. An earlier model there is replaced; any other folder that holds files is refused."""
         settings, arrays = self.model.saved()
-        shared = {"model": self.model.name, "labels": self.model.labels, "decoding": self.decoding._asdict()}
+        shared = {"model": self.model.name, "labels": self.model.labels, "decoding": asdict(self.decoding)}
         write_model(path, Saved({**shared, "settings": settings, "splitter": asdict(self.splitter)}, arrays))
 
     def tag(self, text: Input, *, probabilities: bool = True) -> Sentence:
@@ -55,7 +77,7 @@ class Tagger:
 
         A `Sentence` that has text and no tokens is split as raw text is.
         """
-        return self._finish(next(self._jobs([text])), probabilities)[0]
+        return self._finish(_Job([_new_sentence(text)], [1]), probabilities)[0]
 
     def tag_many(
         self, inputs: Iterable[Input], probabilities: bool = True, *, threads: int | None = None
@@ -67,72 +89,54 @@ class Tagger:
         if isinstance(inputs, str | Sentence):
             raise InputError("tag_many takes several inputs. For one text or Sentence, use tag.")
         workers = 1 if self.model.threaded else thread_count(threads)
-        return chain.from_iterable(
-            in_order(partial(self._finish, probabilities=probabilities), self._jobs(inputs), workers)
-        )
-
-    def _rows(self, given: Input) -> tuple[Sentence, list[int]]:
-        """A new sentence for the input, and the lengths of its rows. Only raw text is split into several."""
-        if isinstance(given, _TOKEN_LISTS):
-            return Sentence(list(given)), [len(given)]
-        if isinstance(given, str):
-            sentence = self.splitter.sentence(given)
-        elif not isinstance(given, Sentence):
-            raise InputError(f"An input must be a string, a list of tokens or a Sentence, not {given!r:.80}.")
-        elif given.tokens or not given.has_own_text:
-            return given.with_spans([]), [len(given.tokens)]
-        else:
-            sentence = self.splitter.sentence(given.text)
-            sentence.document, sentence.source, sentence.meta = given.document, given.source, dict(given.meta)
-        return sentence, self.splitter.sentence_lengths(sentence)
-
-    def _jobs(self, inputs: Iterable[Input]) -> Iterator[_Job]:
-        job, size, contexts = _Job([], [], [], []), 0, Contexts()
-        for given in inputs:
-            sentence, lengths = self._rows(given)
-            context = contexts.number(sentence)
-            if size >= _BATCH_TOKENS and context != job.contexts[-1]:
-                yield job
-                job, size = _Job([], [], [], []), 0
-            job.sentences.append(sentence)
-            job.first_rows.append(len(job.lengths))
-            job.lengths.extend(lengths)
-            job.contexts.extend([context] * len(lengths))
-            size += len(sentence.tokens) + 1
-        if job.sentences:
-            yield job
+        return chain.from_iterable(in_order(partial(self._finish, probabilities=probabilities), _jobs(inputs), workers))
 
     def _finish(self, job: _Job, probabilities: bool) -> list[Sentence]:
-        batch = Batch(list(chain.from_iterable([s.tokens for s in job.sentences])), job.lengths, job.contexts)
+        sentences = job.sentences
+        own_text = [index for index, sentence in enumerate(sentences) if sentence.has_own_text]
+        row_lengths = {}  # for raw text, which may be several rows
+        for index in own_text:
+            if not sentences[index].tokens:
+                row_lengths[index] = self.splitter.split(sentences[index])
+        tokens = [sentence.tokens for sentence in sentences]
+        lengths, rows = list(map(len, tokens)), np.ones(len(sentences), np.int64)
+        if row_lengths:
+            rows[list(row_lengths)] = list(map(len, row_lengths.values()))
+            lengths = [n for index, whole in enumerate(lengths) for n in row_lengths.get(index, (whole,))]
+        numbers = np.arange(len(job.context_sizes)).repeat(job.context_sizes).repeat(rows)
+        batch = Batch(list(chain.from_iterable(tokens)), lengths, numbers)
         if batch.tokens:
-            self._give_spans(job, batch, self.model.parts(batch), probabilities)
-        return job.sentences
+            self._give_spans(sentences, own_text, rows, batch, probabilities)
+        return sentences
 
-    def _give_spans(self, job: _Job, batch: Batch, parts: Parts, probabilities: bool) -> None:
+    def _give_spans(
+        self, sentences: list[Sentence], own_text: list[int], rows: Ints, batch: Batch, probabilities: bool
+    ) -> None:
+        parts = self.model.parts(batch)
         found = best_spans(parts, len(self.labels), self.decoding.bonus)
         sureness = (
             span_probabilities(parts, found, self.decoding.temperature).tolist() if probabilities else repeat(None)
         )
 
         # Positions are in the batch, and then in each sentence by taking away its origin.
-        bounds = found.bounds[[*job.first_rows, len(job.lengths)]]
+        after_rows = rows.cumsum()
+        first_spans, after_spans = found.bounds[after_rows - rows], found.bounds[after_rows]
         firsts = batch.firsts[rows_of(found)]
-        origins = batch.firsts[job.first_rows].repeat(bounds[1:] - bounds[:-1])
+        origins = batch.firsts[after_rows - rows].repeat(after_spans - first_spans)
         starts, ends = found.starts + firsts, found.ends + firsts
         lefts, rights, margins = batch.edges[starts], batch.edges[ends] - 1, batch.edges[origins]
-        texts = [batch.text[left:right] for left, right in zip(lefts.tolist(), rights.tolist(), strict=True)]
+        joined = batch.text
+        texts = [joined[left:right] for left, right in zip(lefts.tolist(), rights.tolist(), strict=True)]
         starts_in, ends_in = (starts - origins).tolist(), (ends - origins).tolist()
         lefts_in, rights_in = (lefts - margins).tolist(), (rights - margins).tolist()
 
-        cuts = bounds.tolist()
-        tagged = [entry for entry in zip(job.sentences, cuts, cuts[1:], strict=False) if entry[1] < entry[2]]
-        for sentence, first, last in tagged:
-            if sentence.has_own_text:
-                text, offsets = sentence.text, sentence.offsets
-                for index in range(first, last):
-                    left, right = offsets[starts_in[index]][0], offsets[ends_in[index] - 1][1]
-                    texts[index], lefts_in[index], rights_in[index] = text[left:right], left, right
+        cuts = [0, *after_spans.tolist()]
+        for index in own_text:
+            text, offsets = sentences[index].text, sentences[index].offsets
+            for span in range(cuts[index], cuts[index + 1]):
+                left, right = offsets[starts_in[span]][0], offsets[ends_in[span] - 1][1]
+                texts[span], lefts_in[span], rights_in[span] = text[left:right], left, right
         labels = map(self.labels.__getitem__, found.labels.tolist())
         spans = spans_from_columns(starts_in, ends_in, labels, texts, lefts_in, rights_in, sureness)
-        for sentence, first, last in tagged:
-            sentence.spans = spans[first:last]
+        for sentence, first, after in zip(sentences, cuts, cuts[1:], strict=False):
+            sentence.spans = spans[first:after]
