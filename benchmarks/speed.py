@@ -12,7 +12,11 @@ import semicrf
 
 THREADS = 2
 # A process of its own runs the command, since a child's peak memory starts at its parent's.
-PEAK = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def command(*arguments):

@@ -15,8 +15,8 @@ POSTS = Splitter.learn([["@you", "#great", "see", "http://a.b/c", "!", ",", "."]
 
 
 def split(splitter, text):
-    whole = Sentence([], text=text)
-    return whole, splitter.split(whole)
+    tokens, lengths = splitter.split(text)
+    return Sentence(tokens, text=text), lengths
 
 
 @pytest.mark.parametrize(

@@ -109,18 +109,14 @@ class Sentence:
             starts = accumulate((len(token) + 1 for token in self.tokens), initial=0)
             return [(start, start + len(token)) for start, token in zip(starts, self.tokens, strict=False)]
         if self._offsets is None:
-            offsets, end = [], 0
+            offsets, end, find = [], 0, self._text.find
             for token in self.tokens:
-                start = self._text.find(token, end)
+                start = find(token, end)
                 if start < 0:
                     raise InputError(f"The token {token!r} is not in the sentence's text after character {end}.")
                 offsets.append((start, end := start + len(token)))
             self._offsets = offsets
         return self._offsets
-
-    @offsets.setter
-    def offsets(self, offsets: list[tuple[int, int]]) -> None:
-        self._offsets = offsets
 
     def located(self, spans: Iterable[Span[str] | tuple[int, int, str]]) -> list[Span[str]]:
         """The given spans, with their text and character offsets in this sentence."""

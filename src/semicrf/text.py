@@ -1,4 +1,4 @@
-"""Splits raw text into tokens with offsets, and into sentences, the way a training corpus was split."""
+"""Splits raw text into tokens and sentences, the way a training corpus was split."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,10 +9,8 @@ from typing import Self
 
 import regex
 
-from semicrf.spans import Sentence
-
 _LETTER = r"[\p{L}\p{N}\p{M}_\u00ad\u200c\u200d]"
-_GAP = r"\s\u200b\ufeff"
+_GAP = r"\s\x1c-\x1f\u200b\ufeff"
 _MARK = rf"[^{_GAP}\p{{L}}\p{{N}}\p{{M}}_]"
 _IN_WORD = regex.compile(rf"(?<=\p{{L}}){_MARK}(?={_LETTER})|(?<={_LETTER}){_MARK}(?=\p{{L}})")
 _IN_NUMBER = regex.compile(rf"(?<=\d){_MARK}(?=\d)")
@@ -71,7 +69,9 @@ class Splitter:
         trailing = uses(_TRAILING)
         if trailing[","] + trailing["."] > counts[","] + counts["."]:
             return cls("space")
-        runs = Counter(token[0] for token in marked if len(token) > 1 and len(set(token)) == 1)
+        runs = Counter(
+            token[0] for token in marked if len(token) > 1 and len(set(token)) == 1 and regex.match(_MARK, token)
+        )
         return cls(
             in_words=usual(uses(_IN_WORD), 0.03),
             in_numbers=usual(uses(_IN_NUMBER), 0.01),
@@ -89,6 +89,7 @@ class Splitter:
 
     @cached_property
     def _token(self) -> regex.Pattern[str]:
+        """Finds the tokens in a piece of text that has no white space."""
         if self.unit != "word":
             return regex.compile(rf"[^{_GAP}]+" if self.unit == "space" else rf"[^{_GAP}]\p{{M}}*")
         clitic = rf"(?i:{_any_of(self.clitics)})(?!{_LETTER})"
@@ -96,44 +97,48 @@ class Splitter:
         word = rf"(?:(?<!{_LETTER}){_one_of(self.leading)})?{_LETTER}++(?:(?:{join}){_LETTER}++)*+"
         if "n't" in self.clitics:
             word = rf"\p{{L}}{{1,8}}?(?=n['’]t(?!{_LETTER}))|{word}"
-        link = rf"https?://[^{_GAP}]*[\w/]|" if self.links else ""
-        return regex.compile(rf"{link}(?<={_LETTER}){clitic}|{word}|({_one_of(self.repeated)})\1+|(?![{_GAP}])\X")
+        link = rf"https?://[^{_GAP}]{{0,2000}}[\w/]|" if self.links else ""
+        runs = "".join(f"{regex.escape(mark)}{{2,}}|" for mark in self.repeated)
+        return regex.compile(rf"{link}(?<={_LETTER}){clitic}|{word}|{runs}(?![{_GAP}])\X")
 
     @cached_property
     def _abbreviations(self) -> frozenset[str]:
         return frozenset(self.abbreviations)
 
-    def _offsets(self, text: str) -> list[tuple[int, int]]:
-        offsets = [match.span() for match in self._token.finditer(text)]
-        if not self.abbreviations or "." not in text:
-            return offsets
-        joined = offsets[:1]
-        for start, end in offsets[1:]:
-            if text[start] == "." and text[joined[-1][0] : end] in self._abbreviations:
-                joined[-1] = (joined[-1][0], end)
+    def _tokens(self, piece: str) -> list[str]:
+        if piece in self._abbreviations or piece in self.clitics:
+            return [piece]
+        found = self._token.findall(piece)
+        if "." not in found or sum(map(len, found)) < len(piece):
+            return found
+        tokens = found[:1]
+        for token in found[1:]:
+            if token == "." and tokens[-1] + token in self._abbreviations:
+                tokens[-1] += token
             else:
-                joined.append((start, end))
-        return joined
+                tokens.append(token)
+        return tokens
 
-    def split(self, whole: Sentence) -> list[int]:
-        """Give `whole` the tokens of its text, and return how many there are in each of its sentences.
+    def split(self, text: str) -> tuple[list[str], list[int]]:
+        """The text's tokens, and how many of them each of its sentences has.
 
-        Every character but white space is in a token. A sentence ends at a blank line, or at a mark that ended the
-        corpus's sentences.
+        Every character but white space is in a token, so each is found by searching on from the one before.
+        A sentence ends at a blank line, or at a mark that ended the corpus's sentences.
         """
-        text, ends = whole.text, self.sentence_ends
-        whole.offsets = offsets = self._offsets(text)
-        whole.tokens = tokens = [text[start:end] for start, end in offsets]
-        cuts = {0, len(tokens)}
-        for index in [index for index, token in enumerate(tokens[:-1], 1) if token in ends]:
-            spaced = offsets[index][0] > offsets[index - 1][1] or not tokens[index - 1].isascii()
-            if spaced and _OPENS_A_SENTENCE.match(tokens[index]):
-                cuts.add(index)
-        if "\n" in text:
-            gaps = enumerate(pairwise(offsets), 1)
-            cuts.update(
-                index
-                for index, ((_, end), (start, _)) in gaps
-                if start > end + 1 and _BLANK_LINE.search(text, end, start)
-            )
-        return [end - start for start, end in pairwise(sorted(cuts))] or [0]
+        tokens: list[str] = []
+        ends, spaced = self.sentence_ends, self.unit != "character"
+        cuts, marks = {0}, []
+        for paragraph in _BLANK_LINE.split(text) if "\n" in text else (text,):
+            for piece in paragraph.split():
+                if spaced and piece.isalnum():
+                    tokens.append(piece)
+                    continue
+                first = len(tokens)
+                tokens += (piece,) if len(piece) == 1 and piece.isascii() else self._tokens(piece)
+                if not spaced:
+                    marks += [after for after, token in enumerate(tokens[first:], first + 1) if token in ends]
+                elif piece[-1] in ends and tokens[-1] in ends:
+                    marks.append(len(tokens))
+            cuts.add(len(tokens))
+        cuts.update(after for after in marks if after < len(tokens) and _OPENS_A_SENTENCE.match(tokens[after]))
+        return tokens, [len(tokens)] if len(cuts) <= 2 else [end - start for start, end in pairwise(sorted(cuts))]

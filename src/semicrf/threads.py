@@ -32,8 +32,9 @@ if hasattr(os, "register_at_fork"):
 
 
 def in_order(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int) -> Iterator[Result]:
-    """A lazy `map` on `threads` threads, each with one more job waiting. `work` must not itself ask for more than one thread.
+    """A lazy `map` on `threads` threads, each with one more job waiting.
 
+    `work` must not itself ask for more than one thread.
     If `jobs` raises, the results of the jobs before it still come out first.
     """
     if threads == 1:

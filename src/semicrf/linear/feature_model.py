@@ -84,7 +84,7 @@ class FeatureModel:
     def tag(self, text: str | Sequence[str] | Sentence) -> Sentence:
         """The spans of the best path, each with its probability."""
         if isinstance(text, str):
-            Splitter().split(sentence := Sentence([], text=text))
+            sentence = Sentence(Splitter().split(text)[0], text=text)
         else:
             sentence = text if isinstance(text, Sentence) else Sentence(list(text))
         lattice = self.lattice(sentence.tokens)

@@ -38,7 +38,9 @@ def _new_sentence(given: Input) -> Sentence:
     if isinstance(given, str):
         return Sentence([], (), given)
     if isinstance(given, Sentence):
-        return given.with_spans([])
+        if given.tokens or not given.has_own_text:
+            return given.with_spans([])
+        return Sentence([], (), given.text, None, given.document, given.source, dict(given.meta))
     raise InputError(f"An input must be a string, a list of tokens or a Sentence, not {given!r:.80}.")
 
 
@@ -97,7 +99,7 @@ class Tagger:
         row_lengths = {}  # for raw text, which may be several rows
         for index in own_text:
             if not sentences[index].tokens:
-                row_lengths[index] = self.splitter.split(sentences[index])
+                sentences[index].tokens, row_lengths[index] = self.splitter.split(sentences[index].text)
         tokens = [sentence.tokens for sentence in sentences]
         lengths, rows = list(map(len, tokens)), np.ones(len(sentences), np.int64)
         if row_lengths:
@@ -131,7 +133,7 @@ class Tagger:
         lefts_in, rights_in = (lefts - margins).tolist(), (rights - margins).tolist()
 
         cuts = [0, *after_spans.tolist()]
-        for index in own_text:
+        for index in (index for index in own_text if cuts[index] < cuts[index + 1]):
             text, offsets = sentences[index].text, sentences[index].offsets
             for span in range(cuts[index], cuts[index + 1]):
                 left, right = offsets[starts_in[span]][0], offsets[ends_in[span] - 1][1]
