@@ -12,14 +12,14 @@ from semicrf.spans import Sentence
 from semicrf.storage import Saved, read_model
 from semicrf.tagging import Tagger
 from semicrf.tagging.corpus import prepare
-from semicrf.tagging.decoding import Decoding, choose_bonus, choose_temperature
+from semicrf.tagging.decoding import Decoding
 from semicrf.tagging.options import Options, Progress
 from semicrf.text import Splitter
 from semicrf.threads import thread_count
 
 Labelled = Iterable[Sentence] | str | os.PathLike[str]
 
-# Each model's package. Its `training` module has `train` and `TEMPERATURE`, and its `model` module has `restore`.
+# Each model's package. Its `training` module has `train`, and its `model` module has `restore`.
 MODELS = {"linear": "linear", "cnn-blstm-hscrf": "neural"}
 
 
@@ -66,13 +66,7 @@ def train(
     corpus = prepare(sentences)
     held_out = None if dev is None else prepare(_sentences(dev), corpus.labels)
     given = None if vectors is None else read_vectors(vectors)
-    trained = training.train(corpus, held_out, given, options)
-
-    decoding = Decoding(temperature=training.TEMPERATURE)
-    if held_out is not None:
-        parts = trained.parts(held_out.batch)
-        bonus, _ = choose_bonus(parts, held_out)
-        decoding = Decoding(bonus, choose_temperature(parts, held_out, bonus, decoding.temperature))
+    trained, decoding = training.train(corpus, held_out, given, options)
     return Tagger(trained, Splitter.learn([sentence.tokens for sentence in sentences]), decoding)
 
 

@@ -47,7 +47,8 @@ class _Draft(Generic[Label]):
         end_char: int | None = None,
         probability: float | None = None,
     ) -> None:
-        self.start, self.end, self.label = start, end, label
+        self.start, self.end = start, end
+        self.label: Label = label
         self.text, self.start_char, self.end_char = text, start_char, end_char
         self.probability = probability
         self.__class__ = Span  # type: ignore[assignment]

@@ -1,5 +1,6 @@
 """Splits raw text into tokens and sentences, the way a training corpus was split."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,9 @@ import regex
 _LETTER = r"[\p{L}\p{N}\p{M}_\u00ad\u200c\u200d]"
 _GAP = r"\s\x1c-\x1f\u200b\ufeff"
 _MARK = rf"[^{_GAP}\p{{L}}\p{{N}}\p{{M}}_]"
+_SYMBOL = (
+    rf"\p{{Regional_Indicator}}{{2}}|[^{_GAP}](?:\p{{M}}|\p{{Emoji_Modifier}}|\u200d\p{{Extended_Pictographic}})*+"
+)
 _IN_WORD = regex.compile(rf"(?<=\p{{L}}){_MARK}(?={_LETTER})|(?<={_LETTER}){_MARK}(?=\p{{L}})")
 _IN_NUMBER = regex.compile(rf"(?<=\d){_MARK}(?=\d)")
 _LEADING = regex.compile(rf"^{_MARK}(?=\p{{L}})")
@@ -20,6 +24,11 @@ _CLITIC = regex.compile(r"n?'\p{Ll}{1,2}")
 _ABBREVIATION = regex.compile(r"\p{L}[\p{L}.]{0,9}\.")
 _BLANK_LINE = regex.compile(r"\n[^\S\n]*\n")
 _OPENS_A_SENTENCE = regex.compile(r"[^\p{Ll}\p{Pe}\p{Pf},;.!?]")
+
+
+def composed(token: str) -> str:
+    """The token in Unicode's form NFC, unless it is far longer than any word: composing can take quadratic time."""
+    return unicodedata.normalize("NFC", token) if len(token) < 1000 else token
 
 
 def _one_of(marks: str) -> str:
@@ -99,7 +108,7 @@ class Splitter:
             word = rf"\p{{L}}{{1,8}}?(?=n['’]t(?!{_LETTER}))|{word}"
         link = rf"https?://[^{_GAP}]{{0,2000}}[\w/]|" if self.links else ""
         runs = "".join(f"{regex.escape(mark)}{{2,}}|" for mark in self.repeated)
-        return regex.compile(rf"{link}(?<={_LETTER}){clitic}|{word}|{runs}(?![{_GAP}])\X")
+        return regex.compile(rf"{link}(?<={_LETTER}){clitic}|{word}|{runs}{_SYMBOL}")
 
     @cached_property
     def _abbreviations(self) -> frozenset[str]:

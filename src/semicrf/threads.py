@@ -58,3 +58,8 @@ def in_order(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int) -
         yield running.popleft().result()
     if failure:
         raise failure
+
+
+def meanwhile(work: Callable[[], Result], threads: int) -> Callable[[], Result]:
+    """Start `work` on another thread, if there may be one. Calling what is returned gives its result."""
+    return work if threads == 1 else _pool(threads).submit(work).result

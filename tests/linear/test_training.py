@@ -8,6 +8,7 @@ import semicrf
 from semicrf import Sentence
 from semicrf.linear import training
 from semicrf.tagging.batch import Batch
+from semicrf.tagging.decoding import Decoding
 from tests.helpers import details, nonsense, vector_task
 
 
@@ -98,6 +99,23 @@ def test_dev_data_picks_the_epoch_and_trades_precision_for_recall(corpus):
     assert tagger.decoding.bonus > 0
     assert f1(tagger, corpus[70:]) == pytest.approx(max(report.dev_f1 for report in reports), abs=0.02)
     assert f1(tagger, corpus[70:]) > f1(semicrf.train(sparse), corpus[70:])
+
+
+def test_without_dev_data_held_out_sentences_raise_the_recall_of_rare_spans():
+    generator = random.Random(0)
+
+    def sentence():
+        words = [nonsense(generator) for _ in range(8)]
+        places = generator.sample(range(8), 4)
+        for place in places:
+            words[place] = words[place].title()
+        return Sentence(words, [(places[0], places[0] + 1, "NAME")] * (generator.random() < 0.5))
+
+    tagger, test = semicrf.train([sentence() for _ in range(500)]), [sentence() for _ in range(300)]
+    unaided = semicrf.Tagger(tagger.model, tagger.splitter, Decoding())
+    assert f1(tagger, test) > 0.15 > f1(unaided, test)
+    probabilities = [span.probability for tagged in tagger.tag_many(test) for span in tagged.spans]
+    assert np.mean(probabilities) < 0.4
 
 
 def test_training_carries_on_in_log_space_when_scores_are_extreme(corpus, monkeypatch):

@@ -36,3 +36,7 @@ def main() -> None:
         app(prog_name="semicrf")
     except (SemiCRFError, OSError) as error:
         sys.exit(harmless(str(error)))
+    except MemoryError:
+        sys.exit(
+            "Out of memory. Memory grows with the number of labels times the tokens in the corpus, or in one input."
+        )

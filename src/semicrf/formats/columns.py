@@ -12,7 +12,7 @@ from semicrf.spans import Sentence
 
 _COMMENT = re.compile(r"#+ |#+$|#\S+ ?=|#(begin|end) document")
 _SETTING = re.compile(r"# ?\S+( id)? ?=")
-_MARKUP = re.compile(r'\s*(\[?\s*\{\s*"|[\[{]\s*$|<\?xml|<[\w-]+[^>]*>\s*(<|$))')
+_MARKUP = re.compile(r'\s*+(\[?\s*\{\s*"|[\[{]\s*$|<\?xml|<[\w-]+[^>]*>\s*(<|$))')
 _NEW_DOCUMENT = re.compile(r"# ?(newdoc|begin document)\b")
 
 

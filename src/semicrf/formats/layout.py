@@ -90,15 +90,17 @@ def find_layout(lines: Sequence[Line]) -> Layout | None:
     width = _width([line for _, line in filled])
     rows = [fields for _, line in filled if len(fields := split_row(line, width)) == width]
     top = split_row(filled[0][1], width)
-    headed = len(rows) > 1 and any(map(_TOKEN_HEADING.fullmatch, top)) and any(map(_TAG_HEADING.fullmatch, top))
+    headed = len(top) == width and any(map(_TOKEN_HEADING.fullmatch, top)) and any(map(_TAG_HEADING.fullmatch, top))
+    if len(rows) == headed:
+        return None
     columns = list(zip(*rows[headed:], strict=True))
 
     token = 0
     while token < width - 2 and _is_numbering(columns[token]):
         token += 1
-    if headed and len(top) == width:
+    if headed:
         token = next(index for index, name in enumerate(top) if _TOKEN_HEADING.fullmatch(name))
-    later = range(token + 1, width)
+    later = range(token + 1, width if any(columns[token]) else 0)
     unmarked = [index for index in later if set(columns[index]) <= {OUTSIDE, OUTSIDE.lower()}]
     marked = [index for index in later if _marked(columns[index])]
     if len(marked) > 1 and _is_nested(columns[marked[-1]], columns[marked[-2]]):

@@ -31,6 +31,7 @@ _SHOUTED = 1
 # The bits of ELSEWHERE.
 MENTION_CASES = ("small", "capitalised", "capitalised by position")
 NO_MENTION = -1
+_NO_FOLDS = np.zeros(0, np.int64)
 
 
 class Attributes(NamedTuple):
@@ -57,10 +58,11 @@ def _describe_rows(words: Words, firsts: Ints, lengths: Ints, facts: Ints, folds
     """`found.phrases` comes in holding the lexicon's entries."""
     values, places, left, _, phrases = found
     for row in range(len(firsts)):
-        first, end, known = firsts[row], firsts[row] + lengths[row], facts[folds[row]]
+        first, end = firsts[row], firsts[row] + lengths[row]
         sentence = _sentence_case(words, first, end)
         for token in range(first, end):
             place, entry = token + REACH * (row + 1), phrases[token, 0]
+            known = facts[folds[token] if len(folds) else len(facts) - 1]
             places[token], left[token] = place, end - token
             for attribute in range(CLASS + 1):
                 values[place, attribute] = words.values[words.of_token[token], attribute]
@@ -128,13 +130,12 @@ def _find_mentions(words: Words, firsts: Ints, contexts: Ints, found: Attributes
         first = end
 
 
-def find_attributes(batch: Batch, words: Words, lexicon: Lexicon, folds: Ints | None = None) -> Attributes:
-    """With `folds`, each row sees the lexicon without its own fold."""
+def find_attributes(batch: Batch, words: Words, lexicon: Lexicon, folds: Ints = _NO_FOLDS) -> Attributes:
+    """With `folds`, each token sees the lexicon without its own fold."""
     tokens, rows = len(batch.tokens), len(batch.lengths)
     values = np.zeros((tokens + REACH * (rows + 1), len(ATTRIBUTES)), np.int64)
     places, left, mentions = np.empty((3, tokens), np.int64)
     found = Attributes(values, places, left, mentions, match(lexicon, words, batch))
-    folds = np.full(rows, len(lexicon.facts) - 1) if folds is None else folds
     _describe_rows(words, batch.firsts, batch.lengths, lexicon.facts, folds, found)
     _find_mentions(words, batch.firsts, batch.contexts, found, np.empty((len(words.cases), 7), np.int64))
     return found

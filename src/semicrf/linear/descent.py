@@ -41,7 +41,7 @@ class Rates(NamedTuple):
     token: float = 0.12
     segment: float = 0.2
     moves: float = 0.3
-    dense: float = 0.08
+    dense: float = 0.05
     damping: float = 3.0  # AdaGrad's sum of squares starts here, so a rare feature's first steps are not its largest
     keep: float = 0.75  # the share of features that dropout leaves
     alone: float = 0.3  # the share of sentences that are shown without their context

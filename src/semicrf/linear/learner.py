@@ -18,8 +18,8 @@ from semicrf.tagging.corpus import Corpus
 _LONGEST_ROW, _PIECE = 200, 50
 
 
-def _pieces(corpus: Corpus) -> tuple[Ints, Ints]:
-    """The first position and the length of each."""
+def pieces_of(corpus: Corpus) -> tuple[Ints, Ints]:
+    """The first position and the length of each. Together they hold every token."""
     batch, starts = corpus.batch, np.append(np.flatnonzero(corpus.ends), len(corpus.ends))
     long = batch.lengths > _LONGEST_ROW
     wanted = [
@@ -38,18 +38,26 @@ def _shared_columns(named: int) -> Ints:
 
 class Learner:
     def __init__(
-        self, corpus: Corpus, extractor: Extractor, features: Features, vectors: Floats, rates: Rates, seed: int
+        self,
+        corpus: Corpus,
+        extractor: Extractor,
+        features: Features,
+        vectors: Floats,
+        rates: Rates,
+        seed: int,
+        firsts: Ints,
+        lengths: Ints,
     ) -> None:
         self._rates, self._random = rates, np.random.default_rng(seed)
         templates = extractor.templates[0]
         own_templates = int(((templates.needs == BIAS) & (templates.anchored[:, 0] == 0)).sum())
-        self._data = Data(features, vectors, own_templates, *_pieces(corpus), corpus.ends, corpus.token_labels)
+        self._data = Data(features, vectors, own_templates, firsts, lengths, corpus.ends, corpus.token_labels)
 
         named, labels = len(corpus.named), len(corpus.labels)
         shared = _shared_columns(named)
         columns, width = padded(int(shared.max()) + 1, WIDE_LANES), padded(labels)
-        lengths, neighbours = features.of_segments.shape[1], 2 * REACH + 1 if vectors.size else 0
-        moves = np.zeros((labels + 2 + lengths + 1, 2 * width))
+        longest, neighbours = features.of_segments.shape[1], 2 * REACH + 1 if vectors.size else 0
+        moves = np.zeros((labels + 2 + longest + 1, 2 * width))
         moves[:, labels:width] = moves[labels + 3 :, named:labels] = -np.inf
         count = int(extractor.token_index.size[0]) + 1
         self._state = State(
@@ -62,10 +70,10 @@ class Learner:
             columns=shared,
         )
 
-        n, slots = int(self._data.lengths.max()), MOST_SPELLINGS + features.of_tokens.shape[1] + 1
+        n, slots = int(lengths.max()), MOST_SPELLINGS + features.of_tokens.shape[1] + 1
         scores, counts = np.empty((2, len(moves), width))
-        token, span = (aligned_zeros((n, size, width), np.float32) for size in (len(ROLES), lengths))
-        parts = parts_with(scores, labels, token, span, self._data.firsts, self._data.lengths)
+        token, span = (aligned_zeros((n, size, width), np.float32) for size in (len(ROLES), longest))
+        parts = parts_with(scores, labels, token, span, firsts, lengths)
         transitions, start, end, length = (
             counts[None, a:b] for a, b in pairwise([0, labels, labels + 1, labels + 2, len(moves)])
         )

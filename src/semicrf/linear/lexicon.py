@@ -77,11 +77,6 @@ def match(lexicon: Lexicon, words: Words, batch: Batch) -> Ints:
     return entries
 
 
-def folds_of(batch: Batch) -> Ints:
-    """[row]: its tenth of the corpus."""
-    return np.minimum(batch.firsts * FOLDS // len(batch.tokens), FOLDS - 1)
-
-
 def _band(values: Floats | Ints, edges: tuple[float, ...]) -> Ints:
     return np.searchsorted(edges, values, "right")
 
@@ -107,7 +102,8 @@ def _facts(word_labels: Ints, cases: Ints, phrase_labels: Ints) -> Ints:
     return facts
 
 
-def learn_lexicon(corpus: Corpus, words: Words) -> Lexicon:
+def learn_lexicon(corpus: Corpus, words: Words, folds: Ints) -> Lexicon:
+    """`folds` gives each token's tenth of the corpus, in rising order."""
     batch, outside = corpus.batch, len(corpus.named)
     lowers, starts = words.values[words.of_token, LOWER], corpus.span_starts()
     sizes = np.arange(SEGMENT_TOKENS)
@@ -119,7 +115,7 @@ def learn_lexicon(corpus: Corpus, words: Words) -> Lexicon:
     phrases = phrases[np.sort(np.unique(_keys_of(phrases), return_index=True)[1])]
     lexicon = lexicon_of(phrases, np.empty((FOLDS + 1, len(phrases) + 1, 5), np.int32))
 
-    entries, folds = match(lexicon, words, batch), folds_of(batch).repeat(batch.lengths)
+    entries = match(lexicon, words, batch)
     cases = words.cases[words.of_token]
     telling = (cases == SMALL) | (cases == CAPITAL)
     opening = batch.firsts[batch.lengths > 0]

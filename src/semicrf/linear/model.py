@@ -7,57 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semicrf.compiled.lanes import LANES, WIDE_LANES, aligned_zeros, padded
-from semicrf.compiled.tables import Keys
 from semicrf.lattice.arrays import ROLES, Floats, Parts, pad_labels
 from semicrf.linear.attributes import find_attributes
 from semicrf.linear.features import Extractor, Index
-from semicrf.linear.lexicon import Lexicon, lexicon_of
+from semicrf.linear.lexicon import lexicon_of
 from semicrf.linear.naming import feature_names
+from semicrf.linear.packing import LEVELS
 from semicrf.linear.scoring import Weights, score
 from semicrf.linear.templates import PARTS, REACH, compile_templates, text_parts
 from semicrf.linear.vectors import NO_VECTORS, Vectors
-from semicrf.linear.words import Words, find_words, hash_strings, strings_of
+from semicrf.linear.words import find_words, hash_strings
 from semicrf.spans import OUTSIDE
-from semicrf.storage import Arrays, Saved, check_shapes, pack_strings, unpack_strings
+from semicrf.storage import Saved, check_shapes, unpack_strings
 from semicrf.tagging.batch import Batch
-
-_LEVELS = ("token", "segment")
-# A feature with no weight this large is left out. That shrinks the model by a third and does not move dev F1.
-_SMALLEST_WEIGHT = 0.15
-
-
-def to_saved(
-    labels: list[str],
-    templates: tuple[tuple[str, ...], tuple[str, ...]],
-    identities: tuple[Keys, Keys],
-    weights: Weights,
-    lexicon: Lexicon,
-    words: Words,
-    vectors: Vectors | None,
-) -> Saved:
-    """The model as it is stored, where a string is its place in one list, counted from 1, and not its hash."""
-    named = len(labels) - (OUTSIDE in labels)
-    arrays: Arrays = {"moves": weights.moves[:, : len(labels)], "lexicon_facts": lexicon.facts[-1]}
-    arrays["lexicon_phrases"], textual = lexicon.phrases.copy(), {"lexicon_phrases": lexicon.phrases != 0}
-    matrices = (weights.token[1:, : len(ROLES) * named], weights.segment[1:, :named])
-    for level, level_templates, features, matrix in zip(_LEVELS, templates, identities, matrices, strict=True):
-        kept = np.flatnonzero((np.abs(matrix) >= _SMALLEST_WEIGHT).any(axis=1))
-        arrays[f"{level}_weights"] = matrix[kept].astype(np.float16)
-        arrays[f"{level}_templates"] = features[kept, 0].astype(np.uint8)
-        arrays[f"{level}_values"] = values = features[kept, 1:]
-        textual[f"{level}_values"] = text_parts(level_templates)[features[kept, 0]] & (values != 0)
-
-    hashes, places = np.unique(
-        np.concatenate([arrays[name][cells] for name, cells in textual.items()]), return_inverse=True
-    )
-    for name, cells in textual.items():
-        arrays[name][cells], places = places[: cells.sum()] + 1, places[cells.sum() :]
-        arrays[name] = arrays[name].astype(np.int32)
-    arrays["strings"] = pack_strings(strings_of(hashes, words))
-    if vectors is not None:
-        arrays["vector_words"], arrays["vectors"] = pack_strings(vectors.words), vectors.values
-        arrays["vector_weights"] = weights.dense[:, : vectors.values.shape[1], : len(ROLES) * named]
-    return Saved({f"{level}_templates": list(listed) for level, listed in zip(_LEVELS, templates, strict=True)}, arrays)
 
 
 def _widened(values: NDArray[Any], shape: tuple[int, ...], first_row: int = 0) -> Floats:
@@ -90,12 +52,14 @@ class LinearModel:
                 else {}
             ),
         )
-        self._templates = [tuple(settings[f"{level}_templates"]) for level in _LEVELS]
+        self._templates = [tuple(settings[f"{level}_templates"]) for level in LEVELS]
+        if arrays["lexicon_phrases"].shape[1] < 1 or any("last" in template for template in self._templates[0]):
+            raise ValueError("segments have no length, or a token's template reads a segment")
         hashes = np.append(0, hash_strings(unpack_strings(arrays["strings"])))
         self._lexicon = lexicon_of(hashes[arrays["lexicon_phrases"]], arrays["lexicon_facts"][None].astype(np.int32))
 
         indices = []
-        for level, templates in zip(_LEVELS, self._templates, strict=True):
+        for level, templates in zip(LEVELS, self._templates, strict=True):
             kinds, values = arrays[f"{level}_templates"], arrays[f"{level}_values"]
             values = np.where(text_parts(templates)[kinds], hashes.take(values, mode="clip"), values)
             indices.append(Index.of(np.column_stack([kinds, values])))
@@ -123,12 +87,12 @@ class LinearModel:
         words = find_words(batch)
         features = self._extractor.extract(words, find_attributes(batch, words, self._lexicon))
         vectors = self._vectors.of_words(words, batch) if self._vectors else NO_VECTORS
-        return score(self._weights, features, vectors, batch, self._named, len(self.labels))
+        return score(self._weights, features, vectors, batch.firsts, batch.lengths, self._named, len(self.labels))
 
     def named_weights(self) -> Iterator[tuple[str, Floats]]:
         """Each feature's name and weights: `[role, label]` for a token's, `[label]` for a segment's. `O` scores 0."""
         arrays, strings = self._saved.arrays, unpack_strings(self._saved.arrays["strings"])
-        for level, templates in zip(_LEVELS, self._templates, strict=True):
+        for level, templates in zip(LEVELS, self._templates, strict=True):
             names = feature_names(
                 templates, arrays[f"{level}_templates"], arrays[f"{level}_values"], strings, self.labels
             )

@@ -22,7 +22,6 @@ from semicrf.compiled.lanes import (
 from semicrf.lattice.arrays import ROLES, SINGLE, Floats, Ints, Parts
 from semicrf.linear.features import Features
 from semicrf.linear.vectors import DIMENSIONS_AT_ONCE
-from semicrf.tagging.batch import Batch
 
 _AHEAD = 3  # tokens whose weights are on their way from memory
 
@@ -119,10 +118,13 @@ def _score(weights: Weights, features: Features, vectors: Floats, named: int, by
             score_segments(weights.segment, of_segments, token, parts.span, token)
 
 
-def score(weights: Weights, features: Features, vectors: Floats, batch: Batch, named: int, labels: int) -> Parts:
-    tokens, lengths, _ = features.of_segments.shape
-    token, span = (np.empty((tokens, size, padded(labels)), np.float32) for size in (len(ROLES), lengths))
-    parts = parts_with(weights.moves, labels, token, span, batch.firsts, batch.lengths)
+def score(
+    weights: Weights, features: Features, vectors: Floats, firsts: Ints, lengths: Ints, named: int, labels: int
+) -> Parts:
+    """The parts of the given rows. Other tokens are left unscored."""
+    tokens, longest, _ = features.of_segments.shape
+    token, span = (np.empty((tokens, size, padded(labels)), np.float32) for size in (len(ROLES), longest))
+    parts = parts_with(weights.moves, labels, token, span, firsts, lengths)
     _score(
         weights,
         features,

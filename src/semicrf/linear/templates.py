@@ -60,6 +60,8 @@ def parts_of(template: str) -> list[tuple[int, bool, int]]:
     parts = [(ATTRIBUTES.index(name), bool(anchor), int(far or 0)) for name, anchor, far in _PART.findall(template)]
     if not 0 < len(parts) <= PARTS or any(abs(distance) > REACH for _, _, distance in parts):
         raise ValueError(f"not a feature template: {template!r}")
+    if "mention" in template and not parts[0][1]:
+        raise ValueError(f"a template that reads the mention must start with it: {template!r}")
     return parts + [(BIAS, False, 0)] * (PARTS - len(parts))
 
 

@@ -10,6 +10,7 @@ from semicrf.formats.vectors import WordVectors
 from semicrf.lattice.arrays import Floats
 from semicrf.linear.words import Words
 from semicrf.tagging.batch import Batch
+from semicrf.text import composed
 
 _LENGTH = 3.0
 _WORDS_TO_CENTRE_BY = 50_000
@@ -33,7 +34,7 @@ class Vectors:
     def of_words(self, words: Words, batch: Batch) -> Floats:
         """[word, dimension]: its own vector, or else that of its lower case, or else zeros."""
         row_of = self._rows.get
-        spelt = map(batch.tokens.__getitem__, words.first_tokens.tolist())
+        spelt = map(composed, map(batch.tokens.__getitem__, words.first_tokens.tolist()))
         rows = np.array(
             [row if (row := row_of(word)) is not None else row_of(word.lower(), -1) for word in spelt], np.int64
         )

@@ -12,6 +12,7 @@ from semicrf.lattice.arrays import Ints
 from semicrf.linear.characters import CHARACTERS, FOLDED, SYMBOL, Codes, decode, encode
 from semicrf.linear.templates import CLASS, LOWER, SHAPE, SPELLINGS, SUFFIX2, SUFFIX3
 from semicrf.tagging.batch import Batch, token_edges
+from semicrf.text import composed
 
 CLASSES = (
     "edge",
@@ -171,7 +172,7 @@ def _spell_words(codes: Codes, edges: Ints, characters: Codes, table: Table, wor
 def find_words(batch: Batch) -> Words:
     text, edges = batch.text, batch.edges
     if not unicodedata.is_normalized("NFC", text):
-        tokens = [unicodedata.normalize("NFC", token) for token in batch.tokens]
+        tokens = list(map(composed, batch.tokens))
         text, edges = " ".join(tokens), token_edges(tokens)
     codes = encode(text)
     of_token, first_tokens = np.empty((2, len(batch.tokens)), np.int64)

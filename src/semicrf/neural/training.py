@@ -15,10 +15,10 @@ from semicrf.neural.model import NeuralModel
 from semicrf.neural.network import Network, Sizes
 from semicrf.neural.vocabulary import Encoded, Vocabulary, group_rows
 from semicrf.tagging.corpus import Corpus
-from semicrf.tagging.decoding import f1_with
+from semicrf.tagging.decoding import Decoding
 from semicrf.tagging.options import Options, Progress
+from semicrf.tagging.tuning import Trial, choose_decoding, f1_with
 
-TEMPERATURE = 1.0
 _EPOCHS, _MOST_EPOCHS, _FEWEST_STEPS = 24, 100, 1500  # a small corpus gets more epochs
 _ROWS_IN_A_STEP, _TOKENS_IN_A_STEP = 32, 2000
 _RATE, _WORD_RATE, _DECAY, _BETAS, _WARM_UP, _LARGEST_GRADIENT = 4e-3, 1.5e-3, 0.02, (0.9, 0.98), 200, 5.0
@@ -48,14 +48,17 @@ def _spans_by_row(corpus: Corpus) -> list[list[Triple]]:
     return spans
 
 
-def train(corpus: Corpus, dev: Corpus | None, vectors: WordVectors | None, options: Options) -> NeuralModel:
+def train(
+    corpus: Corpus, dev: Corpus | None, vectors: WordVectors | None, options: Options
+) -> tuple[NeuralModel, Decoding]:
     with _torch_settings(options):
         sizes = Sizes() if vectors is None else Sizes(word=vectors.values.shape[1])
         vocabulary, starting_vectors = Vocabulary.learn(corpus.batch.tokens, vectors, sizes.word)
         network = Network(vocabulary, corpus.labels, sizes)
         for number, vector in starting_vectors.items():
             network.words.weight.data[number] = torch.from_numpy(vector)
-        return _fit(network, vocabulary, corpus, dev, options)
+        model = _fit(network, vocabulary, corpus, dev, options)
+        return model, choose_decoding([] if dev is None else [Trial(model.parts(dev.batch), dev)], Decoding())
 
 
 def _fit(network: Network, vocabulary: Vocabulary, corpus: Corpus, dev: Corpus | None, options: Options) -> NeuralModel:
@@ -96,7 +99,7 @@ def _fit(network: Network, vocabulary: Vocabulary, corpus: Corpus, dev: Corpus |
                 mean.lerp_(parameter.detach(), share)
             total, seen = total + loss.item() * len(inputs.lengths), seen + len(inputs.lengths)
             if step == steps and dev is not None:
-                f1 = f1_with(model.parts(dev.batch), dev, 0.0)
+                f1 = f1_with([Trial(model.parts(dev.batch), dev)], 0.0)
                 if f1 >= best:
                     best, kept = f1, copy.deepcopy(average.state_dict())
             options.report(Progress(epoch + step / steps, epochs, total / seen, f1))

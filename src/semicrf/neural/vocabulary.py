@@ -1,7 +1,6 @@
 """Turns tokens into the numbers that the network reads."""
 
 import re
-import unicodedata
 from collections import Counter
 from typing import NamedTuple, Self
 
@@ -13,6 +12,7 @@ from torch import Tensor
 from semicrf.formats.vectors import WordVectors
 from semicrf.lattice.arrays import Ints
 from semicrf.tagging.batch import Batch
+from semicrf.text import composed
 
 UNKNOWN_WORD = 0
 PADDING, UNKNOWN_CHARACTER, WORD_EDGE = range(3)
@@ -55,7 +55,7 @@ class Vocabulary:
         cls, tokens: list[str], vectors: WordVectors | None, dimensions: int
     ) -> tuple[Self, dict[int, NDArray[np.float32]]]:
         """Also gives the starting vector of each trained word that has one."""
-        forms = Counter({unicodedata.normalize("NFC", token): count for token, count in Counter(tokens).items()})
+        forms = Counter(map(composed, tokens))
         counts: Counter[str] = Counter()
         letters: Counter[str] = Counter()
         for form, count in forms.items():
@@ -91,7 +91,7 @@ class Encoded:
         self._vocabulary, self._batch = vocabulary, batch
         numbers: dict[str, int] = {}
         self._tokens = np.array([numbers.setdefault(token, len(numbers)) for token in batch.tokens], np.int64)
-        distinct = [unicodedata.normalize("NFC", token) for token in numbers]
+        distinct = list(map(composed, numbers))
         self._words = np.array(list(map(vocabulary.number, distinct)), np.int64)
         self._cases = np.array(list(map(_case, distinct)), np.int64)
         self._characters = np.full((len(distinct), 2 * _SPELLING_ENDS + 2), PADDING)

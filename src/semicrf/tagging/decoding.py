@@ -1,19 +1,11 @@
-"""From lattice parts to spans and their probabilities, and the two numbers that dev data sets for that."""
+"""From lattice parts to spans and their probabilities."""
 
 import math
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
 from semicrf.lattice import inference
 from semicrf.lattice.arrays import Floats, Parts
 from semicrf.lattice.kernels import Segments
-from semicrf.tagging.corpus import Corpus
-
-_BONUSES = np.arange(-4.0, 9.0)
-_TEMPERATURES = np.geomspace(0.5, 8, 25)
-_FEWEST_SPANS_TO_CALIBRATE = 100
 
 
 @dataclass(frozen=True)
@@ -38,36 +30,3 @@ def best_spans(parts: Parts, named: int, bonus: float) -> Segments:
 
 def span_probabilities(parts: Parts, spans: Segments, temperature: float) -> Floats:
     return inference.segment_probabilities(parts._replace(scale=1 / temperature), spans)
-
-
-def _correct(spans: Segments, gold: Corpus) -> NDArray[np.bool_]:
-    firsts = gold.batch.firsts[inference.rows_of(spans)]
-    starts = firsts + spans.starts
-    return np.asarray((gold.ends[starts] == firsts + spans.ends) & (gold.token_labels[starts] == spans.labels))
-
-
-def f1_with(parts: Parts, gold: Corpus, bonus: float) -> float:
-    spans = best_spans(parts, len(gold.named), bonus)
-    return float(2 * _correct(spans, gold).sum() / (len(spans.starts) + len(gold.span_starts())))
-
-
-def choose_bonus(parts: Parts, dev: Corpus) -> tuple[float, float]:
-    """The bonus that gives the best F1, and that F1. Each is judged with its neighbours, and a tie goes toward 0."""
-    scores = np.array([f1_with(parts, dev, bonus) for bonus in _BONUSES])
-    smoothed = np.convolve(np.pad(scores, 1, "edge"), [0.25, 0.5, 0.25], "valid")
-    best = (smoothed - 1e-4 * abs(_BONUSES)).argmax()
-    return float(_BONUSES[best]), float(scores[best])
-
-
-def choose_temperature(parts: Parts, dev: Corpus, bonus: float, default: float) -> float:
-    """The temperature at which the predicted spans' probabilities best tell the right ones, by log loss."""
-    spans = best_spans(parts, len(dev.named), bonus)
-    correct = _correct(spans, dev)
-    if len(correct) < _FEWEST_SPANS_TO_CALIBRATE or correct.all():
-        return default
-
-    def loss(temperature: float) -> float:
-        probabilities = span_probabilities(parts, spans, temperature)
-        return float(-np.log(np.where(correct, probabilities, 1 - probabilities) + 1e-9).sum())
-
-    return round(float(min(_TEMPERATURES, key=loss)), 3)
