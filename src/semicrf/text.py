@@ -13,9 +13,8 @@ import regex
 _LETTER = r"[\p{L}\p{N}\p{M}_\u00ad\u200c\u200d]"
 _GAP = r"\s\x1c-\x1f\u200b\ufeff"
 _MARK = rf"[^{_GAP}\p{{L}}\p{{N}}\p{{M}}_]"
-_SYMBOL = (
-    rf"\p{{Regional_Indicator}}{{2}}|[^{_GAP}](?:\p{{M}}|\p{{Emoji_Modifier}}|\u200d\p{{Extended_Pictographic}})*+"
-)
+_MODIFIER = r"\p{M}|\p{Emoji_Modifier}|\u200d\p{Extended_Pictographic}"
+_SYMBOL = rf"\p{{Regional_Indicator}}{{2}}|[^{_GAP}](?:{_MODIFIER})*+"  # \X takes quadratic time on flags
 _IN_WORD = regex.compile(rf"(?<=\p{{L}}){_MARK}(?={_LETTER})|(?<={_LETTER}){_MARK}(?=\p{{L}})")
 _IN_NUMBER = regex.compile(rf"(?<=\d){_MARK}(?=\d)")
 _LEADING = regex.compile(rf"^{_MARK}(?=\p{{L}})")
