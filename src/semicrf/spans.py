@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from semicrf.errors import InputError
 
@@ -59,6 +59,20 @@ def spans_from_columns(*columns: Iterable[Any]) -> list[Span[Any]]:
     return cast("list[Span[Any]]", list(map(_Draft, *columns)))
 
 
+class Source(NamedTuple):
+    """Where a sentence was read. It prints as `file:line`."""
+
+    file: str
+    line: int
+    token_on_each_line: bool = False
+
+    def of_token(self, token: int) -> "Source":
+        return self._replace(line=self.line + token * self.token_on_each_line)
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
 class Sentence:
     """Tokens and their labelled spans; it may be as long as a whole document.
 
@@ -68,7 +82,7 @@ class Sentence:
         text: The string that the tokens were taken from. By default, the tokens joined by spaces.
         offsets: Where each token starts and ends in `text`. By default, each is looked for in turn.
         document: Consecutive sentences that have the same document, other than `None`, are context for each other.
-        source: Where the sentence was read, as `file:line`.
+        source: The file and line where it was read.
         meta: The record's other fields, which tagging passes on.
     """
 
@@ -81,7 +95,7 @@ class Sentence:
         text: str | None = None,
         offsets: list[tuple[int, int]] | None = None,
         document: str | int | None = None,
-        source: str | None = None,
+        source: Source | None = None,
         meta: dict[str, Any] | None = None,
     ) -> None:
         if isinstance(tokens, str):

@@ -98,8 +98,8 @@ def test_a_failure_part_way_leaves_the_output_file_as_it_was(run, model_folder, 
 def test_errors_name_their_cause(run, example, model_folder):
     assert run("train", "a", "-o", "m", a="\n") == "a: the corpus is empty. Expected a token and its tag on each line."
     assert run("train", "a", "-o", "m", a="x O\ny\nz B-A\n").startswith("a:2: 1 column")
-    assert run("train", example, "--dev", "a", "-o", "m", a="x O\n\ny B-NEW\n").startswith(
-        "a:3: the span (0, 1, 'NEW')"
+    assert run("train", example, "--dev", "a", "-o", "m", a="x O\n\nx O\ny B-NEW\n").startswith(
+        "a:4: the span (1, 2, 'NEW')"
     )
     assert "not a model" in run("train", example, "-o", ".")
     assert "The models are linear" in run("train", example, "-o", "m", "--model", "best")

@@ -67,7 +67,7 @@ def test_sentences_know_their_document_and_line(read):
     first, second, third = read("a O\n\nb B-X\n\n-DOCSTART- O\n\nc O\n")
     assert first.document == second.document != third.document
     assert first.document is not None
-    assert third.source.endswith("f.conll:7")
+    assert str(third.source).endswith("f.conll:7")
     assert read("a O\n\nb B-X\n")[0].document is None
 
 

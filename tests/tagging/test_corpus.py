@@ -4,6 +4,7 @@ import pytest
 
 import semicrf
 from semicrf import Sentence
+from semicrf.spans import Source
 
 GOOD = [Sentence(["a", "b"], [(0, 1, "X")])]
 
@@ -25,7 +26,7 @@ GOOD = [Sentence(["a", "b"], [(0, 1, "X")])]
         ([Sentence(["a"], [(0, 1, "O")])], None, "other than O"),
         (
             GOOD,
-            [Sentence(["a"], [(0, 1, "Y")], source="dev:4")],
+            [Sentence(["a"], [(0, 1, "Y")], source=Source("dev", 4))],
             "dev:4: the span (0, 1, 'Y') has a label that the training",
         ),
         ([Sentence(["a"], [(0, 1, str(label))]) for label in range(1001)], None, "over the limit of 1,000"),

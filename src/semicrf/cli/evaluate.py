@@ -7,7 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from semicrf import evaluation
-from semicrf.cli.terminal import announce_compiling, harmless
+from semicrf.cli.loading import open_tagger
+from semicrf.cli.terminal import harmless
 from semicrf.formats.columns import read_corpus
 
 
@@ -39,10 +40,7 @@ def evaluate(
     threads: Annotated[int | None, Option(min=1, metavar="N", help="By default, one for each core.")] = None,
 ) -> None:
     """Tag labelled sentences, and print precision, recall and F1 for each label."""
-    from semicrf.api import load
-
-    announce_compiling()
-    tagger, sentences = load(model), read_corpus(gold)
+    tagger, sentences = open_tagger(model, threads), read_corpus(gold)
     result = evaluation.evaluate(sentences, tagger.tag_many(sentences, probabilities=False, threads=threads))
     if as_json:
         print(json.dumps(result.to_dict(), indent=2))

@@ -9,7 +9,8 @@ from typing import Annotated, BinaryIO
 
 from typer import Argument, Option
 
-from semicrf.cli.terminal import announce_compiling, harmless
+from semicrf.cli.loading import open_tagger
+from semicrf.cli.terminal import harmless
 from semicrf.errors import InputError
 from semicrf.formats.inputs import InputFormat, stream_inputs
 from semicrf.formats.lines import STDIN
@@ -61,13 +62,10 @@ def tag(
     threads: Annotated[int | None, Option(min=1, metavar="N", help="By default, one for each core.")] = None,
 ) -> None:
     """Find the spans in text or tokens, with the probability of each."""
-    from semicrf.api import load
-
     if output is not None:
         _refuse_to_overwrite(output, source)
     to = to or (OutputFormat.CONLL if output and output.suffix.lower() == ".conll" else OutputFormat.JSONL)
-    announce_compiling()
-    tagger = load(model)
+    tagger = open_tagger(model, threads)
     if source == STDIN and sys.stdin.isatty():  # someone is typing, so answer each line as it comes
         tagged = (tagger.tag(line) for line in stream_inputs(source, kind or InputFormat.TEXT))
         _write(WRITERS[to](tagged), output)

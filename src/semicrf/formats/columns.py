@@ -8,7 +8,7 @@ from semicrf.errors import InputError
 from semicrf.formats.layout import DOCUMENT_START, Layout, find_layout, is_blank, split_row
 from semicrf.formats.lines import Line, name_of, numbered_lines
 from semicrf.schemes import Tag, bare_tag, split_tag, to_spans
-from semicrf.spans import Sentence
+from semicrf.spans import Sentence, Source
 
 _COMMENT = re.compile(r"#+ |#+$|#\S+ ?=|#(begin|end) document")
 _SETTING = re.compile(r"# ?\S+( id)? ?=")
@@ -44,7 +44,7 @@ def parse_columns(lines: Iterable[Line], layout: Layout, name: str) -> Iterator[
     parse_tag = split_tag if prefixed else bare_tag
 
     def finished() -> Sentence:
-        sentence = Sentence(tokens, document=document, source=f"{name}:{first_line}")
+        sentence = Sentence(tokens, document=document, source=Source(name, first_line, True))
         if spans := to_spans(tags):
             sentence.spans = sentence.located(spans)
         return sentence

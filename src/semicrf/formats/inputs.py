@@ -12,7 +12,7 @@ from semicrf.errors import InputError
 from semicrf.formats.columns import parse_columns
 from semicrf.formats.layout import at_blanks, find_layout, is_blank
 from semicrf.formats.lines import Line, name_of, numbered_lines
-from semicrf.spans import Sentence
+from semicrf.spans import Sentence, Source
 
 _LINES_TO_TELL_THE_FORMAT, _LINES_TO_TELL_THE_LAYOUT = 50, 25_000
 _COLUMN_SUFFIXES = {".conll", ".conllu", ".iob", ".iob2", ".bio"}
@@ -50,7 +50,7 @@ def _is_tokens(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(token, str) for token in value)
 
 
-def _record(line: str, source: str) -> Sentence:
+def _record(line: str, source: Source) -> Sentence:
     """A sentence with no tokens, if they are still to be split from its text."""
     try:
         record = json.loads(line)
@@ -89,7 +89,7 @@ def _parse(lines: Iterable[Line], kind: InputFormat, name: str) -> Iterator[str 
         elif kind is InputFormat.TOKENS:
             yield Sentence(at_blanks(line), (), line)
         elif not is_blank(line):
-            yield _record(line, f"{name}:{number}")
+            yield _record(line, Source(name, number))
 
 
 def stream_inputs(path: str | os.PathLike[str], kind: InputFormat | None = None) -> Iterator[str | Sentence]:

@@ -1,6 +1,6 @@
 """Labelled sentences, checked and laid out for training."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -31,10 +31,6 @@ class Corpus(NamedTuple):
         return np.flatnonzero((self.ends > 0) & (self.token_labels < len(self.named)))
 
 
-def _place(sentences: Sequence[Sentence], row: int, kind: str) -> str:
-    return sentences[row].source or f"Sentence {row} of the {kind} data"
-
-
 def prepare(given: Iterable[Sentence], labels: list[str] | None = None) -> Corpus:
     """The training corpus or, given the training labels, the dev corpus."""
     kind, sentences = "training" if labels is None else "dev", list(given)
@@ -52,7 +48,9 @@ def prepare(given: Iterable[Sentence], labels: list[str] | None = None) -> Corpu
 
     def refuse(faults: Iterable[int], problem: str) -> None:
         for index in faults:
-            raise InputError(f"{_place(sentences, rows[index], kind)}: the span {tuple(spans[index])} {problem}")
+            source = sentences[rows[index]].source
+            place = source.of_token(spans[index].start) if source else f"Sentence {rows[index]} of the {kind} data"
+            raise InputError(f"{place}: the span {tuple(spans[index])} {problem}")
 
     found = set(names)
     unfit = {name for name in found if not isinstance(name, str) or name in ("", OUTSIDE)}

@@ -1,0 +1,19 @@
+"""Opens the model for a command that tags."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from semicrf.cli.terminal import announce_compiling
+
+if TYPE_CHECKING:
+    from semicrf.tagging import Tagger
+
+
+def open_tagger(model: Path, threads: int | None) -> "Tagger":
+    if threads:
+        os.environ["OMP_NUM_THREADS"] = str(threads)  # PyTorch reads it when a neural model imports it
+    from semicrf.api import load
+
+    announce_compiling()
+    return load(model)
