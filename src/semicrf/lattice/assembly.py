@@ -54,7 +54,7 @@ def _checked(name: str, array: Floats, dtype: type, used: NDArray[np.bool_] | No
     return scores
 
 
-def _row_lengths(lengths: ArrayLike | None, sizes: Sizes) -> Ints:
+def row_lengths(lengths: ArrayLike | None, sizes: Sizes) -> Ints:
     if lengths is None:
         if "batch" not in sizes:
             raise InputError("A lattice needs scores, token_scores or lengths, to know how long its rows are.")
@@ -109,7 +109,7 @@ def assemble(
     if transitions is not None:
         layouts = ("label, label", "batch, position, label, label", "batch, position, L, label, label")
         transitions = _shaped("transitions", transitions, sizes, *layouts)
-    row_lengths = _row_lengths(lengths, sizes)
+    tokens = row_lengths(lengths, sizes)
     if not sizes.get("label"):
         raise InputError("The arrays have no labels; expected a last axis with one entry for each label.")
     if sizes.get("L", 1) < (0 if scores is None and np.ndim(transitions) != 5 else 1):  # type: ignore[arg-type]
@@ -124,7 +124,7 @@ def assemble(
     length = _checked("length_scores", by_length, np.float64).take(np.arange(longest + 1), axis=0, mode="clip")
     length[:, :labels][np.arange(longest + 1)[:, None] >= caps] = -np.inf
 
-    left = row_lengths[:, None] - np.arange(n)  # tokens from each position to its row's end
+    left = tokens[:, None] - np.arange(n)  # tokens from each position to its row's end
     fits = left[..., None] > np.arange(scored)
     by_span = np.zeros((batch, n, 0, labels)) if scores is None else scores
     span = _checked("scores", by_span, dtype, None if scores is None else fits)
@@ -149,15 +149,17 @@ def assemble(
         for name, given in (("start_scores", start_scores), ("end_scores", end_scores))
     )
     token, span = (part.reshape(batch * n, *part.shape[2:]) for part in (token, span))
-    return Parts(token, span, length, moves, start, end, np.arange(batch) * n, row_lengths)
+    return Parts(token, span, length, moves, start, end, np.arange(batch) * n, tokens)
 
 
-def assemble_segments(spans: SpanRows, parts: Parts, *, whole_paths: bool, outside: int | None = None) -> Segments:
+def assemble_segments(
+    spans: SpanRows, parts: Parts, *, whole_paths: bool, outside: int | None = None, labels: int | None = None
+) -> Segments:
     """One list of `(start, end, label)` for each row, checked against the parts.
 
     Whole paths are put in order, and must cover every token unless there is an `outside` label for the others.
     """
-    labels, bounds = parts.transitions.shape[2], [0]
+    labels, bounds = labels or parts.transitions.shape[2], [0]
     triples: list[Triple] = []
     if len(spans) != len(parts.lengths):
         raise InputError(f"Got {len(spans)} lists of spans; expected one for each of the {len(parts.lengths)} rows.")

@@ -2,16 +2,15 @@
 
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from semicrf.errors import InputError
 from semicrf.lattice import inference
-from semicrf.lattice.arrays import Counts, Floats
+from semicrf.lattice.arrays import Counts, Floats, Parts
 from semicrf.lattice.assembly import MaxLength, SpanRows, assemble, assemble_segments
-from semicrf.lattice.kernels import Segments
 from semicrf.lattice.search import sample_paths, top_paths
 from semicrf.spans import Span, spans_from_columns
 from semicrf.threads import in_order, thread_count
@@ -20,12 +19,6 @@ from semicrf.threads import in_order, thread_count
 class RankedPath(NamedTuple):
     spans: list[Span[int]]
     log_prob: float
-
-
-def span_rows(segments: Segments) -> list[list[Span[int]]]:
-    bounds, *columns = (column.tolist() for column in segments)
-    spans = spans_from_columns(*columns)
-    return [spans[first:last] for first, last in pairwise(bounds)]
 
 
 class Lattice:
@@ -63,7 +56,7 @@ class Lattice:
         max_length: MaxLength = None,
         threads: int | None = None,
     ) -> None:
-        self._parts = assemble(
+        parts = assemble(
             scores,
             transitions,
             lengths=lengths,
@@ -73,7 +66,17 @@ class Lattice:
             end_scores=end_scores,
             max_length=max_length,
         )
-        self._threads = thread_count(threads)
+        self._adopt(parts, thread_count(threads))
+
+    @classmethod
+    def of_parts(cls, parts: Parts, threads: int) -> Self:
+        """Over parts that `assemble` has already made."""
+        lattice = cls.__new__(cls)
+        lattice._adopt(parts, threads)
+        return lattice
+
+    def _adopt(self, parts: Parts, threads: int) -> None:
+        self._parts, self._threads = parts, threads
         self._rows = len(self._parts.lengths)
         self._positions = len(self._parts.token) // max(self._rows, 1)
         self._labels = self._parts.transitions.shape[2]
@@ -139,7 +142,9 @@ class Lattice:
 
     def best(self) -> list[list[Span[int]]]:
         """The Viterbi path of each row: every segment, with labels as indices."""
-        return span_rows(inference.best_paths(self._parts, self._threads))
+        bounds, *columns = (column.tolist() for column in inference.best_paths(self._parts, self._threads))
+        spans = spans_from_columns(*columns)
+        return [spans[first:last] for first, last in pairwise(bounds)]
 
     def top_k(self, k: int) -> list[list[RankedPath]]:
         """For each row its `k` best paths, or all if it has fewer, best first, as `(spans, log_prob)`."""

@@ -18,6 +18,11 @@ def segment_score(ring: Semiring, parts: Parts, first: int, chart: Chart, start:
     return float(score)
 
 
+def roles_of(length: int) -> list[int]:
+    """The role of each token of a segment."""
+    return [SINGLE] if length == 1 else [BEGIN, *[INSIDE] * (length - 2), END]
+
+
 @step
 def role_of(j: int, start: int, end: int) -> int:
     """The role of token `j` in the segment from `start` to `end`."""

@@ -1,15 +1,19 @@
-"""The one autograd function. The gradient of log Z is the marginals, which the kernels already give."""
+"""The lattice under autograd. The gradient of log Z is the marginals, which the kernels already give."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from semicrf.errors import InputError
 from semicrf.lattice import inference
-from semicrf.lattice.arrays import NO_COUNTS, Counts, Parts
+from semicrf.lattice.arrays import NO_COUNTS, Counts, Floats, Parts
 from semicrf.lattice.kernels import Segments
+
+_NUDGE = 1e-5  # balances a central difference's own error against float64's rounding
 
 
 class Scores(NamedTuple):
@@ -23,58 +27,119 @@ class Scores(NamedTuple):
     end_scores: Tensor | None = None
 
 
-def _gradients(counts: Counts, inputs: Scores, weights: Tensor, labels: int) -> list[Tensor | None]:
+def _result(values: NDArray[Any], inputs: Sequence[Tensor | None]) -> Tensor:
+    """On the inputs' device, in their widest type or float32."""
+    like = max((given for given in inputs if given is not None), key=Tensor.element_size)
+    return torch.from_numpy(values).to(like.device, torch.promote_types(like.dtype, torch.float32))
+
+
+def _gradients(counts: Counts, inputs: Sequence[Tensor | None], weights: Floats, labels: int) -> list[Tensor | None]:
     """The rows' counts, weighted, in the shape of each input."""
-    token, span, length, transitions, start, end = (torch.from_numpy(count[..., :labels]) for count in counts)
+    if torch.is_grad_enabled():
+        raise NotImplementedError("The lattice has no second derivative; call backward without create_graph.")
+    token, span, length, transitions, start, end = counts
     gradients: list[Tensor | None] = []
-    for name, given, count in zip(Scores._fields, inputs, (span, transitions, token, length, start, end), strict=True):
+    for given, count in zip(inputs, (span, transitions, token, length, start, end), strict=True):
         if given is None or not given.requires_grad:
             gradients.append(None)
             continue
-        if given.ndim > 2:
-            count = count.sum(1) if name == "token_scores" and given.ndim == 3 else count
-            gradient = count.reshape(given.shape) * weights.view(-1, *[1] * (given.ndim - 1))
+        shape = given.shape
+        if len(shape) > 2:
+            gradient = np.einsum("prl->pl", count) if count is token and len(shape) == 3 else count
+            gradient = gradient[:, : shape[2]] if count is span else gradient
+            gradient = gradient[..., :labels].reshape(shape) * weights.reshape(-1, *[1] * (len(shape) - 1))
         else:
-            gradient = torch.tensordot(weights, count, 1)
-            if name == "length_scores":  # where a cap widened L, the last row was repeated
-                gradient = torch.cat([gradient[: len(given) - 1], gradient[len(given) - 1 :].sum(0, keepdim=True)])
-        gradients.append(gradient.reshape(given.shape).to(given))
+            gradient = np.einsum("b,b...->...", weights, count)[..., :labels]
+            if count is length and len(gradient) > shape[0]:  # a cap widened L, by repeating the last row
+                gradient = np.add.reduceat(gradient, np.arange(shape[0]))
+        gradients.append(torch.from_numpy(gradient.reshape(shape)).to(given))
     return gradients
 
 
 def _refuse_forbidden(parts: Parts, paths: Segments, row: int) -> None:
     """Name the first segment of the row's path that scores -inf, by scoring each in turn."""
     alone = parts._replace(firsts=parts.firsts[row : row + 1], lengths=parts.lengths[row : row + 1])
-
-    for last in range(paths.bounds[row], paths.bounds[row + 1]):
-        if inference.path_scores(alone, paths._replace(bounds=np.array([last, last + 1])))[0] == -np.inf:
-            span = tuple(int(column[last]) for column in paths[1:])
-            raise InputError(f"Row {row}: the layer forbids the gold span {span}: it is too long, or may not be there.")
+    for index in range(paths.bounds[row], paths.bounds[row + 1]):
+        if inference.path_scores(alone, paths._replace(bounds=np.array([index, index + 1])))[0] == -np.inf:
+            span = tuple(int(column[index]) for column in paths[1:])
+            raise InputError(
+                f"Row {row}: the layer forbids the gold span {span}. It is too long, or the move into or out of it "
+                "is illegal. Offsets leave out masked positions."
+            )
 
 
 class LogPartition(torch.autograd.Function):
-    """log Z of each row, less the score of its path if `paths` are given. `parts` holds the values of `inputs`."""
+    """log Z of each row, less the score of its path if `paths` are given. `parts` holds the values of `inputs`.
+
+    If `strict`, a forbidden path raises, and otherwise it gives infinity.
+    """
 
     @staticmethod
-    def forward(ctx: Any, parts: Parts, paths: Segments | None, differentiate: bool, *inputs: Tensor | None) -> Tensor:
+    def forward(
+        ctx: Any, parts: Parts, paths: Segments | None, strict: bool, counting: bool, *inputs: Tensor | None
+    ) -> Tensor:
         threads = torch.get_num_threads()
-        if differentiate:
+        if counting:
             result, ctx.counts = inference.expected_counts(parts, threads)
         else:
             result, ctx.counts = inference.log_partition(parts, threads), NO_COUNTS
         if paths is not None:
             gold = inference.path_scores(parts, paths, ctx.counts)
-            for row in np.flatnonzero(gold == -np.inf).tolist():
-                _refuse_forbidden(parts, paths, row)
+            if strict and gold.min(initial=0) == -np.inf:
+                _refuse_forbidden(parts, paths, int(gold.argmin()))
+            inference.require_paths(result)
             result -= gold
         ctx.labels = parts.transitions.shape[2]
         ctx.save_for_backward(*inputs)
-        like = max((given for given in inputs if given is not None), key=lambda given: given.element_size())
-        return torch.from_numpy(result).to(like.device, torch.promote_types(like.dtype, torch.float32))
+        return _result(result, inputs)
 
     @staticmethod
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
-        if torch.is_grad_enabled():
-            raise NotImplementedError("The lattice has no second derivative; call backward without create_graph.")
-        weights = outer[0].cpu().double()
-        return None, None, None, *_gradients(ctx.counts, Scores(*ctx.saved_tensors), weights, ctx.labels)
+        weights = outer[0].numpy(force=True)
+        return None, None, None, None, *_gradients(ctx.counts, ctx.saved_tensors, weights, ctx.labels)
+
+
+class Marginals(torch.autograd.Function):
+    """The counts of one part, by position.
+
+    They are a gradient of log Z, so their own gradient is its Hessian times a vector. That is how all the counts
+    change as the part moves along the vector, which a central difference in float64 gives to about 1e-9.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, parts: Parts, part: str, *inputs: Tensor | None) -> Tensor:
+        log_z, counts = inference.expected_counts(parts, torch.get_num_threads())
+        inference.require_paths(log_z)
+        ctx.parts, ctx.part, ctx.labels = parts, part, parts.transitions.shape[2]
+        ctx.save_for_backward(*inputs)
+        return _result(getattr(counts, part)[..., : ctx.labels], inputs)
+
+    @staticmethod
+    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
+        parts, rows = ctx.parts, len(ctx.parts.lengths)
+        scores = getattr(parts, ctx.part).astype(np.float64)
+        direction = np.zeros(scores.shape)
+        direction[..., : ctx.labels] = outer[0].numpy(force=True)
+        by_row = direction.reshape(rows, direction.size // max(rows, 1))
+        sizes = np.maximum(np.abs(by_row).max(axis=1, initial=0), 1e-300)
+        by_row *= _NUDGE / sizes[:, None]
+        up, down = (
+            inference.expected_counts(parts._replace(**{ctx.part: scores + sign * direction}), torch.get_num_threads())[
+                1
+            ]
+            for sign in (1, -1)
+        )
+        change = Counts(*map(np.subtract, up, down))
+        return None, None, *_gradients(change, ctx.saved_tensors, sizes / (2 * _NUDGE), ctx.labels)
+
+
+class Constant(torch.autograd.Function):
+    """Values that depend on `inputs` in a way that has no derivative here, so asking for one raises."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Floats, *inputs: Tensor | None) -> Tensor:
+        return _result(values, inputs)
+
+    @staticmethod
+    def backward(ctx: Any, *outer: Tensor) -> None:
+        raise NotImplementedError("span_probabilities has no derivative. Train through marginals or log_prob.")

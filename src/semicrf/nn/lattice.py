@@ -1,52 +1,114 @@
 """`TensorLattice`: a lattice whose scores are tensors."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from semicrf.lattice import inference
+from semicrf.lattice import Lattice, RankedPath
+from semicrf.lattice.arrays import Parts
 from semicrf.lattice.assembly import MaxLength, SpanRows, assemble, assemble_segments
-from semicrf.lattice.distribution import span_rows
 from semicrf.lattice.kernels import Segments
-from semicrf.nn.autograd import LogPartition, Scores
+from semicrf.nn.autograd import Constant, LogPartition, Marginals, Scores
 from semicrf.spans import Span
 
-Lengths = Tensor | Sequence[int] | None
+Lengths = Tensor | Sequence[int] | NDArray[np.integer[Any]] | None
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def uncompiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Keep `torch.compile` out of a function that calls the kernels, without importing the compiler otherwise."""
+
+    @wraps(function)
+    def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        chosen: Callable[Arguments, Result] = function
+        if torch.compiler.is_compiling():
+            chosen = torch.compiler.disable(function)  # type: ignore[no-untyped-call]
+        return chosen(*arguments, **options)
+
+    return call
 
 
 def _array(tensor: Tensor | None) -> NDArray[Any] | None:
-    return None if tensor is None else tensor.to(torch.promote_types(tensor.dtype, torch.float32)).numpy(force=True)
+    return None if tensor is None else (tensor.float() if tensor.element_size() < 4 else tensor).numpy(force=True)
 
 
 class TensorLattice:
-    """The lattice of a layer. Its sums are differentiable, and are taken in float64 on the CPU."""
+    """The lattice of a layer, with the methods of `semicrf.Lattice`. Its sums are taken in float64 on the CPU."""
 
+    @uncompiled
     def __init__(self, scores: Scores, lengths: Lengths = None, max_length: MaxLength = None) -> None:
         self._scores = scores
-        arrays: dict[str, Any] = {name: _array(tensor) for name, tensor in scores._asdict().items()}
-        dtype = np.result_type(*(array for array in arrays.values() if array is not None)).type
+        arrays: dict[str, Any] = dict(zip(Scores._fields, map(_array, scores), strict=True))
+        bulk = next(given for given in (scores.scores, scores.token_scores, scores.transitions) if given is not None)
+        self._shape = bulk.shape[:2]
         row_lengths = lengths.numpy(force=True) if isinstance(lengths, Tensor) else lengths
+        dtype = (
+            np.float64 if any(given is not None and given.dtype == torch.float64 for given in scores) else np.float32
+        )
         self.parts = assemble(**arrays, lengths=row_lengths, max_length=max_length, dtype=dtype)
 
-    def _sum(self, paths: Segments | None) -> Tensor:
-        differentiate = torch.is_grad_enabled() and any(
-            given is not None and given.requires_grad for given in self._scores
-        )
-        result: Tensor = LogPartition.apply(self.parts, paths, differentiate, *self._scores)  # type: ignore[no-untyped-call]
+    def _plain(self) -> Lattice:
+        return Lattice.of_parts(self.parts, torch.get_num_threads())
+
+    @uncompiled
+    def log_loss(self, paths: Segments | None, *, strict: bool = True) -> Tensor:
+        """log Z less each path's score. If `strict`, a forbidden path raises."""
+        counting = torch.is_grad_enabled() and any(given is not None and given.requires_grad for given in self._scores)
+        result: Tensor = LogPartition.apply(self.parts, paths, strict, counting, *self._scores)  # type: ignore[no-untyped-call]
         return result
+
+    @uncompiled
+    def _counts(self, parts: Parts, part: str) -> Tensor:
+        counts: Tensor = Marginals.apply(parts, part, *self._scores)  # type: ignore[no-untyped-call]
+        return counts.reshape(*self._shape, *counts.shape[1:])
 
     def log_partition(self) -> Tensor:
         """log Z, `[batch]`."""
-        return self._sum(None)
+        return self.log_loss(None)
 
+    @uncompiled
     def log_prob(self, spans: SpanRows, *, outside: int | None = None) -> Tensor:
         """`[batch]`: the log probability of each row's path. Tokens in no span take the label `outside`."""
-        return -self._sum(assemble_segments(spans, self.parts, whole_paths=True, outside=outside))
+        return -self.log_loss(assemble_segments(spans, self.parts, whole_paths=True, outside=outside), strict=False)
 
+    @uncompiled
+    def marginals(self) -> Tensor:
+        """`[batch, start, length - 1, label]`, for the lengths that are scored whole."""
+        parts = self.parts
+        if self._scores.scores is None:
+            shape = (len(parts.token), len(parts.length) - 1, parts.token.shape[2])
+            parts = parts._replace(span=np.zeros(shape, parts.token.dtype))
+        return self._counts(parts, "span")
+
+    def token_marginals(self, *, roles: bool = False) -> Tensor:
+        """`[batch, position, label]`, or with `roles` `[batch, position, role, label]`."""
+        by_role = self._counts(self.parts, "token")
+        return by_role if roles else by_role.sum(dim=2)
+
+    def constant(self, rows: Sequence[NDArray[Any]]) -> list[Tensor]:
+        """Arrays that were worked out from this lattice, as tensors that refuse to be differentiated."""
+        joined: Tensor = Constant.apply(np.concatenate([np.zeros(0), *rows]), *self._scores)  # type: ignore[no-untyped-call]
+        return list(torch.split(joined, [len(row) for row in rows]))
+
+    @uncompiled
+    def span_probabilities(self, spans: SpanRows) -> list[Tensor]:
+        """For each row, the probability of each `(start, end, label)`. They have no derivative."""
+        return self.constant(self._plain().span_probabilities(spans))
+
+    @uncompiled
     def best(self) -> list[list[Span[int]]]:
-        """The Viterbi path of each row: every segment, with labels as indices."""
-        return span_rows(inference.best_paths(self.parts, torch.get_num_threads()))
+        return self._plain().best()
+
+    @uncompiled
+    def top_k(self, k: int) -> list[list[RankedPath]]:
+        return self._plain().top_k(k)
+
+    @uncompiled
+    def sample(self, count: int = 1, *, seed: int | None = None) -> list[list[list[Span[int]]]]:
+        return self._plain().sample(count, seed=seed)

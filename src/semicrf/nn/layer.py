@@ -1,0 +1,143 @@
+"""What the layers that take and give spans have in common."""
+
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from semicrf.errors import InputError
+from semicrf.lattice import RankedPath
+from semicrf.lattice.assembly import SpanRows, assemble_segments
+from semicrf.nn.autograd import Scores
+from semicrf.nn.lattice import Lengths, TensorLattice, uncompiled
+from semicrf.nn.masks import Kept, kept_positions
+from semicrf.spans import Span
+
+Reduction = Literal["mean", "sum", "token_mean", "none"]
+# With no cap, segments of up to this many tokens are scored whole, and longer ones run through the tail.
+SCORED_WHOLE = 6
+
+
+def reduce(losses: Tensor, reduction: Reduction, kept: Kept) -> Tensor:
+    if reduction == "none":
+        return losses
+    divisors = {"mean": len(losses), "sum": 1, "token_mean": int(kept.lengths.sum())}
+    if reduction not in divisors:
+        raise InputError(f"reduction is {reduction!r}; expected 'mean', 'sum', 'token_mean' or 'none'.")
+    return losses.sum() / max(divisors[reduction], 1)
+
+
+def check_size(name: str, inputs: Tensor, size: int) -> None:
+    if inputs.ndim != 3 or inputs.shape[2] != size:
+        raise InputError(f"{name} has shape {tuple(inputs.shape)}; expected [batch, position, {size}].")
+
+
+class SpanLayer(nn.Module):
+    """A distribution over labelled spans, given `inputs[batch, position, ...]`.
+
+    Spans are `(start, end, label index)`, half-open, in a list for each row. Positions past a row's `lengths`, or
+    where `mask` is false, are removed; offsets still count them.
+
+    Args:
+        num_labels: How many labels there are, `outside` included.
+        outside: The index of the label `O`. Its segments are one token long. They need not be listed in gold spans,
+            and are left out of decoded ones.
+    """
+
+    def __init__(self, num_labels: int, outside: int | None) -> None:
+        super().__init__()
+        if num_labels < 1 or not 0 <= (outside or 0) < num_labels:
+            raise InputError(
+                f"num_labels is {num_labels} and outside is {outside}; expected a count, and an index below it."
+            )
+        self.num_labels, self.outside = num_labels, outside
+
+    # A subclass gives the lattice of rows that have no holes. These four say how its segments stand for spans.
+
+    def lattice(self, inputs: Tensor, lengths: Lengths = None) -> TensorLattice:
+        raise NotImplementedError
+
+    def path_losses(self, lattice: TensorLattice, spans: SpanRows, *, strict: bool = True) -> Tensor:
+        return lattice.log_loss(
+            assemble_segments(spans, lattice.parts, whole_paths=True, outside=self.outside), strict=strict
+        )
+
+    def spans_of(self, path: list[Span[int]]) -> list[Span[int]]:
+        return [span for span in path if span.label != self.outside]
+
+    def label_marginals(self, lattice: TensorLattice) -> Tensor:
+        return lattice.token_marginals()
+
+    def probabilities_in(self, lattice: TensorLattice, spans: SpanRows) -> list[Tensor]:
+        return lattice.span_probabilities(spans)
+
+    def _open(self, inputs: Tensor, lengths: Lengths, mask: Tensor | None) -> tuple[Kept, TensorLattice]:
+        kept = Kept(kept_positions(inputs, lengths, mask))
+        return kept, self.lattice(kept.pack(inputs), kept.lengths)
+
+    @uncompiled
+    def forward(
+        self,
+        inputs: Tensor,
+        spans: SpanRows,
+        lengths: Lengths = None,
+        *,
+        mask: Tensor | None = None,
+        reduction: Reduction = "mean",
+    ) -> Tensor:
+        """The negative log-likelihood of the gold spans; by default, its mean over rows."""
+        kept, lattice = self._open(inputs, lengths, mask)
+        return reduce(self.path_losses(lattice, kept.pack_spans(spans)), reduction, kept)
+
+    @uncompiled
+    @torch.no_grad()
+    def decode(self, inputs: Tensor, lengths: Lengths = None, *, mask: Tensor | None = None) -> list[list[Span[int]]]:
+        """The best spans of each row."""
+        kept, lattice = self._open(inputs, lengths, mask)
+        return [kept.unpack_spans(row, self.spans_of(path)) for row, path in enumerate(lattice.best())]
+
+    @uncompiled
+    @torch.no_grad()
+    def top_k(
+        self, inputs: Tensor, k: int, lengths: Lengths = None, *, mask: Tensor | None = None
+    ) -> list[list[RankedPath]]:
+        """For each row, up to `k` pairs `(spans, log_prob)`, best first."""
+        kept, lattice = self._open(inputs, lengths, mask)
+        return [
+            [RankedPath(kept.unpack_spans(row, self.spans_of(path)), log_prob) for path, log_prob in ranked]
+            for row, ranked in enumerate(lattice.top_k(k))
+        ]
+
+    @uncompiled
+    def marginals(self, inputs: Tensor, lengths: Lengths = None, *, mask: Tensor | None = None) -> Tensor:
+        """`[batch, position, label]`: the probability that a token is in a span of each label; differentiable."""
+        kept, lattice = self._open(inputs, lengths, mask)
+        return kept.unpack(self.label_marginals(lattice))
+
+    @uncompiled
+    def span_probabilities(
+        self, inputs: Tensor, spans: SpanRows, lengths: Lengths = None, *, mask: Tensor | None = None
+    ) -> list[Tensor]:
+        """For each row, the exact probability of each span asked about."""
+        kept, lattice = self._open(inputs, lengths, mask)
+        return self.probabilities_in(lattice, kept.pack_spans(spans))
+
+
+class SegmentLayer(SpanLayer):
+    """A semi-Markov layer: it has a score for each pair of neighbouring labels, and a hard cap or none."""
+
+    def __init__(self, num_labels: int, max_length: int | None, outside: int | None) -> None:
+        super().__init__(num_labels, outside)
+        if max_length is not None and max_length < 1:
+            raise InputError(f"max_length is {max_length}; expected a positive integer or None.")
+        self.longest = max_length or SCORED_WHOLE
+        self._caps = [1 if label == outside else max_length for label in range(num_labels)]
+        self.transitions = nn.Parameter(torch.zeros(num_labels, num_labels))
+        self.start_scores = nn.Parameter(torch.zeros(num_labels))
+        self.end_scores = nn.Parameter(torch.zeros(num_labels))
+
+    def _lattice_of(
+        self, lengths: Lengths, *, token: Tensor | None = None, length: Tensor | None = None, span: Tensor | None = None
+    ) -> TensorLattice:
+        scores = Scores(span, self.transitions, token, length, self.start_scores, self.end_scores)
+        return TensorLattice(scores, lengths, self._caps)
