@@ -59,6 +59,11 @@ def test_the_token_and_tag_columns_are_found(read, text):
     assert read(text) == [semicrf.Sentence(["to", "Oslo"], [(1, 2, "LOC")])]
 
 
+def test_numbering_with_a_gap_is_still_not_the_token(read):
+    assert read("1 a O\n2 b O\n4 c B-X\n4.1 d O\n5 e O\n")[0].tokens == list("abcde")
+    assert read("1999 CD B-DATE\n20 CD O\n")[0].tokens == ["1999", "20"]
+
+
 def test_tokens_that_start_with_a_hash_are_kept(read):
     assert [s.tokens for s in read("# note\n# O\na B-X\n\n#tag B-X\n## O\n")] == [["#", "a"], ["#tag", "##"]]
 

@@ -74,7 +74,9 @@ def test_masked_and_ignored_positions_are_removed():
 def test_a_long_half_precision_row_keeps_a_small_loss():
     tags = torch.randint(5, (1, 100_000), generator=torch.Generator().manual_seed(0))
     loss = nn.CRF(5)(16 * torch.nn.functional.one_hot(tags, 5).half(), tags)
-    assert loss.item() == pytest.approx(100_000 * math.log1p(4 * math.exp(-16)), abs=1e-4)  # float32 sums move in steps of 0.1
+    assert loss.item() == pytest.approx(
+        100_000 * math.log1p(4 * math.exp(-16)), abs=1e-4
+    )  # float32 sums move in steps of 0.1
 
 
 @pytest.mark.parametrize(

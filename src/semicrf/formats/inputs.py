@@ -15,7 +15,7 @@ from semicrf.formats.lines import Line, name_of, numbered_lines
 from semicrf.spans import Sentence, Source
 
 _LINES_TO_TELL_THE_FORMAT, _LINES_TO_TELL_THE_LAYOUT = 50, 25_000
-_COLUMN_SUFFIXES = {".conll", ".conllu", ".iob", ".iob2", ".bio"}
+_COLUMN_SUFFIXES = {".conll", ".iob", ".iob2", ".bio"}
 _WRITTEN_ANEW = ("text", "tokens", "spans")
 
 

@@ -13,6 +13,7 @@ from semicrf.spans import OUTSIDE
 DOCUMENT_START = "-DOCSTART-"
 _TOKEN_HEADING = re.compile(r"(token|word|form|text)s?", re.IGNORECASE)
 _TAG_HEADING = re.compile(r"(ner|ne|bio|iob2?|chunk)?[-_]?(tag|label|ner|entity|class)s?", re.IGNORECASE)
+_NUMBER = re.compile(r"\d{1,18}([-.]\d+)?")
 _CONLLU_WIDTH = 10
 
 
@@ -72,12 +73,11 @@ def _is_nested(inner: Sequence[str], outer: Sequence[str]) -> bool:
 
 
 def _is_numbering(column: Sequence[str]) -> bool:
-    """Whether the column counts tokens or sentences: each number is the last one again, or the next, or starts anew."""
-    if not all(value.isdecimal() and len(value) < 19 for value in column):
+    """Whether the column counts tokens or sentences: it has only numbers, and most repeat, add 1 or start anew."""
+    if not all(map(_NUMBER.fullmatch, column)):
         return False
-    return all(b <= 1 or b - a in (0, 1) for a, b in pairwise(map(int, column))) and (
-        len(column) > 1 or int(column[0]) <= 1
-    )
+    numbers = [0, *(int(value) for value in column if value.isdecimal())]
+    return 3 * sum(b <= 1 or b - a in (0, 1) for a, b in pairwise(numbers)) >= 2 * (len(numbers) - 1)
 
 
 def find_layout(lines: Sequence[Line]) -> Layout | None:

@@ -1,11 +1,13 @@
 """Checks a caller's arrays and lays them out as the kernels' parts."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from semicrf.compiled.lanes import padded
 from semicrf.errors import InputError
 from semicrf.lattice.arrays import ROLES, Floats, Ints, Parts, pad_labels
 from semicrf.lattice.kernels import Segments
@@ -19,6 +21,7 @@ Sizes = dict[str, int]
 # float64 cannot hold the sum of many scores beyond this size.
 _LARGEST_SCORE = 1e290
 _UNCAPPED = np.iinfo(np.int64).max
+_INTEGERS = (int, np.integer)
 # A cap widens L. One from this size up that no row can reach does not, so that it costs nothing.
 _NOMINAL_CAP = 1024
 
@@ -30,9 +33,9 @@ def _shaped(name: str, values: ArrayLike, sizes: Sizes, *layouts: str) -> Floats
         array = array if array.dtype.kind == "f" else array.astype(np.float64, casting="safe")
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be an array of real numbers: {error}") from None
-    for axes in (layout.split(", ") for layout in layouts):
-        found = dict(sizes)
-        if len(axes) == array.ndim and all(found.setdefault(a, n) == n for a, n in zip(axes, array.shape, strict=True)):
+    for layout in layouts:
+        axes, found = layout.split(", "), dict(sizes)
+        if len(axes) == array.ndim and tuple(map(found.setdefault, axes, array.shape)) == array.shape:
             sizes.update(found)
             return array
     expected = " or ".join(
@@ -42,16 +45,34 @@ def _shaped(name: str, values: ArrayLike, sizes: Sizes, *layouts: str) -> Floats
     raise InputError(f"{name} has shape {array.shape}; expected {expected}.")
 
 
-def _checked(name: str, array: Floats, dtype: type, used: NDArray[np.bool_] | None = None) -> Floats:
-    """A padded copy in which the cells that are not `used` are 0, and the others are known to be scores."""
+def _checked(
+    name: str, array: Floats, dtype: type = np.float64, tokens: Ints | None = None, *, by_length: bool = False
+) -> Floats:
+    """A padded copy that holds only scores. Given each row's `tokens`, cells past its end may hold anything."""
     scores = pad_labels(array, dtype)
-    if used is not None and not used.all():
-        scores[~used] = 0
-    limit = np.float64(_LARGEST_SCORE)
-    if not scores.max(initial=0) <= limit:
-        cell = tuple(np.argwhere(~(scores <= limit))[0].tolist())
+    if float(scores.max(initial=0)) <= _LARGEST_SCORE:
+        return scores
+    if tokens is not None:
+        scores[_past_the_end(scores, tokens, by_length)] = 0
+    if len(wrong := np.argwhere(~(scores <= np.float64(_LARGEST_SCORE)))):
+        cell = tuple(wrong[0].tolist())
         raise InputError(f"{name}{list(cell)} is {scores[cell]}; expected a finite score, or -inf to forbid.")
     return scores
+
+
+def _past_the_end(array: Floats, tokens: Ints, by_length: bool) -> NDArray[np.bool_]:
+    """`[batch, start]`, or `by_length` `[batch, start, length - 1]`: the segments that do not fit in their row."""
+    left = tokens[:, None] - np.arange(array.shape[1])
+    return np.less_equal(left[..., None], np.arange(array.shape[2])) if by_length else left <= 0
+
+
+def _transitions(given: Floats, tokens: Ints) -> Floats:
+    if given.ndim == 2:
+        return _checked("transitions", given)[None, None]
+    unused = _past_the_end(given, tokens, given.ndim == 5)
+    unused[:, :1] = True  # the first segment takes a start score in place of a transition
+    moves = _checked("transitions", np.where(unused[..., None, None], 0, given))
+    return moves.reshape(math.prod(given.shape[:2]), given.shape[2] if given.ndim == 5 else 1, *moves.shape[-2:])
 
 
 def row_lengths(lengths: ArrayLike | None, sizes: Sizes) -> Ints:
@@ -59,28 +80,37 @@ def row_lengths(lengths: ArrayLike | None, sizes: Sizes) -> Ints:
         if "batch" not in sizes:
             raise InputError("A lattice needs scores, token_scores or lengths, to know how long its rows are.")
         return np.full(sizes["batch"], sizes["position"])
-    given = _shaped("lengths", lengths, sizes, "batch")
-    limit = sizes.get("position", _UNCAPPED)
-    wrong = ~((given >= 0) & (given <= limit) & (given == np.floor(given)))
-    if wrong.any():
-        row, most = wrong.argmax(), sizes.get("position", "any size")
-        raise InputError(f"lengths[{row}] is {given[row]:g}; expected a whole number from 0 to {most}.")
-    sizes.setdefault("position", int(given.max(initial=0)))
+    given, limit = _shaped("lengths", lengths, sizes, "batch"), sizes.get("position", _UNCAPPED)
+    listed = given.tolist()
+    for row, n in enumerate(listed):
+        if not (0 <= n <= limit and n.is_integer()):
+            most = sizes.get("position", "any size")
+            raise InputError(f"lengths[{row}] is {n:g}; expected a whole number from 0 to {most}.")
+    sizes.setdefault("position", int(max(listed, default=0)))
     return given.astype(np.int64)
 
 
-def _caps(max_length: MaxLength, labels: int) -> Ints:
-    listed: list[Any] = (
-        list(max_length) if isinstance(max_length, Sequence) else np.ravel(np.array(max_length)).tolist()
-    )
-    listed = listed if np.ndim(np.array(max_length, object)) else listed * labels
-    if len(listed) != labels or not all(
-        cap is None or (isinstance(cap, int | np.integer) and cap > 0) for cap in listed
-    ):
+def _caps(max_length: MaxLength, labels: int) -> list[int]:
+    given: Any = max_length.tolist() if isinstance(max_length, np.ndarray) else max_length
+    listed = given if isinstance(given, Sequence) else [given] * labels
+    if len(listed) != labels or not all(cap is None or (isinstance(cap, _INTEGERS) and cap > 0) for cap in listed):
         raise InputError(
             f"max_length is {max_length!r}; expected a positive integer or None, or one for each of {labels} labels."
         )
-    return np.array([_UNCAPPED if cap is None else min(cap, _UNCAPPED) for cap in listed])
+    return [_UNCAPPED if cap is None else int(cap) for cap in listed]
+
+
+def _length_part(given: Floats | None, caps: list[int], scored: int, n: int) -> Floats:
+    """`scored` is the L of the caller's arrays."""
+    longest = max(1, scored, *(cap for cap in set(caps) if cap < max(n, _NOMINAL_CAP)))
+    length = _checked("length_scores", np.zeros((1, len(caps))) if given is None else given)
+    length = length.take(np.arange(longest + 1), axis=0, mode="clip")
+    if len(set(caps)) == 1:
+        length[caps[0] :] = -np.inf
+    else:
+        for label, cap in enumerate(caps):
+            length[cap:, label] = -np.inf
+    return length
 
 
 def assemble(
@@ -118,38 +148,26 @@ def assemble(
 
     caps = _caps(max_length, labels)
     if scores is not None and token_scores is None:
-        caps = np.minimum(caps, scored)
-    longest = max(1, scored, int(caps[caps < max(n, _NOMINAL_CAP)].max(initial=0)))
-    by_length = np.zeros((1, labels)) if length_scores is None else length_scores
-    length = _checked("length_scores", by_length, np.float64).take(np.arange(longest + 1), axis=0, mode="clip")
-    length[:, :labels][np.arange(longest + 1)[:, None] >= caps] = -np.inf
-
-    left = tokens[:, None] - np.arange(n)  # tokens from each position to its row's end
-    fits = left[..., None] > np.arange(scored)
-    by_span = np.zeros((batch, n, 0, labels)) if scores is None else scores
-    span = _checked("scores", by_span, dtype, None if scores is None else fits)
-    token = _checked(
-        "token_scores", np.zeros((batch, n, labels)) if token_scores is None else token_scores, dtype, left > 0
-    )
-    if token.ndim == 3:
-        token = token[:, :, None].repeat(len(ROLES), axis=2)
-
-    moves = np.zeros((labels, labels)) if transitions is None else transitions
-    if moves.ndim == 2:
-        moves = _checked("transitions", moves, np.float64)[None, None]
+        caps = [min(cap, scored) for cap in caps]
+    width = padded(labels)
+    if scores is None:
+        span: Floats = np.zeros((batch * n, 0, width), dtype)
     else:
-        used = left > 0 if moves.ndim == 4 else fits.copy()
-        used[:, :1] = False  # the first segment takes a start score in place of a transition
-        moves = _checked("transitions", moves, np.float64, used)
-        moves = moves.reshape(batch * n, 1 if moves.ndim == 4 else scored, *moves.shape[-2:])
-        moves[..., labels:] = -np.inf
-
+        span = _checked("scores", scores, dtype, tokens, by_length=True).reshape(batch * n, scored, width)
+    if token_scores is None:
+        token: Floats = np.zeros((batch * n, len(ROLES), width), dtype)
+    else:
+        token = _checked("token_scores", token_scores, dtype, tokens)
+        token = token[:, :, None].repeat(len(ROLES), axis=2) if token.ndim == 3 else token
+        token = token.reshape(batch * n, len(ROLES), width)
     start, end = (
-        _checked(name, np.zeros(labels) if given is None else _shaped(name, given, sizes, "label"), np.float64)
+        _checked(name, np.zeros(labels) if given is None else _shaped(name, given, sizes, "label"))
         for name, given in (("start_scores", start_scores), ("end_scores", end_scores))
     )
-    token, span = (part.reshape(batch * n, *part.shape[2:]) for part in (token, span))
-    return Parts(token, span, length, moves, start, end, np.arange(batch) * n, tokens)
+    moves = _transitions(np.zeros((labels, labels)) if transitions is None else transitions, tokens)
+    return Parts(
+        token, span, _length_part(length_scores, caps, scored, n), moves, start, end, np.arange(batch) * n, tokens
+    )
 
 
 def assemble_segments(

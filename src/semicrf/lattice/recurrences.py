@@ -41,18 +41,23 @@ def _lift_tables(ring: Semiring, parts: Parts, first: int, n: int, chart: Chart)
 
 
 @step
-def _lift_token(ring: Semiring, scores: Floats, position: int, scale: float, weights: Floats, j: int) -> float:
-    """Token `j`'s weights, relative to its best score, which is returned."""
+def _lift_token(
+    ring: Semiring, scores: Floats, position: int, scale: float, roles: int, weights: Floats, j: int
+) -> float:
+    """Token `j`'s weights in the first `roles` roles, relative to its best score, which is returned."""
     shift = 0.0
     if not same(ring, MAX):
         best = fill(-math.inf)
         for y in range(0, scores.shape[2], LANES):
-            for role in range(4):
+            for role in range(roles):
                 best = maximum(best, load(scores, (position, role, y)))
         shift = largest(best) * scale if largest(best) > -math.inf else 0.0
     for y in range(0, scores.shape[2], LANES):
         for role in range(4):
-            store(weights, (j, role, y), lift(ring, load(scores, (position, role, y)) * scale - shift, SCORE_FLOOR))
+            weight = fill(ring.zero)
+            if role < roles:
+                weight = lift(ring, load(scores, (position, role, y)) * scale - shift, SCORE_FLOOR)
+            store(weights, (j, role, y), weight)
     return shift
 
 
@@ -84,14 +89,16 @@ def forward(ring: Semiring, parts: Parts, first: int, n: int, chart: Chart) -> f
     tail_slot = min(longest, slots - 1)
     zero = fill(ring.zero)
     _lift_tables(ring, parts, first, n, chart)
+    roles = 4 if longest > 1 else 1  # in a chain, every token is single
     for y in range(0, width, LANES):
+        roles = 4 if largest(load(parts.length, (longest, y))) > -math.inf else roles
         store(tail, (0, y), zero)
         for slot in range(slots):
             store(entering, (0, slot, y), lift(ring, load(parts.start, (y,)) * scale, SCORE_FLOOR))
 
     log_z = 0.0
     for j in range(n):
-        log_z += _lift_token(ring, parts.token, first + j, scale, token, j)
+        log_z += _lift_token(ring, parts.token, first + j, scale, roles, token, j)
         peak = zero
         for y in range(0, width, LANES):
             begin, inside = load(token, (j, BEGIN, y)), load(token, (j, INSIDE, y))
