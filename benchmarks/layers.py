@@ -49,8 +49,14 @@ def segmented(batch, tokens, longest, labels):
     emissions, lengths = torch.randn(batch, tokens, labels, requires_grad=True), torch.full((batch,), tokens)
     layer, flash = nn.SemiCRF(labels, longest), SemiMarkovCRFHead(labels, longest)
     ours = timed(partial(backward, lambda: layer.lattice(emissions, lengths).log_partition()))
-    cells = [beside(ours, timed(partial(backward, lambda: flash(emissions, lengths, use_triton=False)["partition"])))]
-    if batch * tokens * (longest * labels) ** 3 < MOST_CELLS:
+    small = batch * tokens * (longest * labels) ** 3 < MOST_CELLS
+
+    def with_flash(backend):
+        return flash(emissions, lengths, False, backend)["partition"]
+
+    backends = ["streaming", "auto"] if small else ["streaming"]  # on larger sizes, "auto" takes minutes
+    cells = [beside(ours, min(timed(partial(backward, with_flash, backend)) for backend in backends))]
+    if small:
         edges = torch.randn(batch, tokens, longest + 1, labels, labels, requires_grad=True)
         cells.append(beside(ours, timed(partial(backward, lambda: SemiMarkovCRF(edges).partition))))
     else:

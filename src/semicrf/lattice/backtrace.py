@@ -20,15 +20,13 @@ _LABEL, _LENGTH, _TAIL = range(3)
 class Walk(NamedTuple):
     choices: Ints  # [decision]
     options: Floats  # [decision, option]: their scores, or only the last decision's if there is one row
-    ends: Ints  # [position]: the end of the segment that starts there, or 0
+    ends: Ints  # [position]: the end of the segment that starts there; other positions are left as they were
     labels: Ints  # [position]: that segment's label
 
 
-def new_walk(parts: Parts, longest: int, *, keep_options: bool = False) -> Walk:
-    decisions, positions = 2 * longest + 2, len(parts.token)
-    widest = max(parts.transitions.shape[2], len(parts.length))
-    options = np.empty((decisions if keep_options else 1, widest))
-    return Walk(np.empty(decisions, np.int64), options, np.zeros(positions, np.int32), np.zeros(positions, np.int32))
+def new_walk(parts: Parts, longest: int, ends: Ints, labels: Ints, *, keep_options: bool = False) -> Walk:
+    decisions, widest = 2 * longest + 2, max(parts.transitions.shape[2], len(parts.length))
+    return Walk(np.empty(decisions, np.int64), np.empty((decisions if keep_options else 1, widest)), ends, labels)
 
 
 @step
@@ -66,7 +64,7 @@ def _tail_options(chart: Chart, j: int, y: int, options: Floats) -> int:
 
 @step
 def trace(parts: Parts, first: int, n: int, chart: Chart, walk: Walk, fixed: int, noise: int) -> int:
-    """Write a path into `walk`, whose `ends` must be 0 for the row, and return the number of decisions.
+    """Write a path into `walk` and return the number of decisions.
 
     The first `fixed` decisions repeat `walk.choices`, and the others take the best option. With a `noise` stream, they
     take the best after adding Gumbel noise, which in a `LOG` chart draws an exact sample.

@@ -7,7 +7,7 @@ import numpy as np
 from semicrf.errors import InputError
 from semicrf.lattice.arrays import NO_COUNTS, Counts, Floats, Ints, Parts, new_chart, new_counts
 from semicrf.lattice.backtrace import new_walk
-from semicrf.lattice.kernels import Segments, best_rows, score_paths, sum_rows
+from semicrf.lattice.kernels import Segments, best_rows, list_segments, score_paths, sum_rows
 from semicrf.lattice.semirings import LOG, PROBABILITY
 from semicrf.threads import in_order
 
@@ -18,23 +18,22 @@ _CELLS_WORTH_A_THREAD = 100_000  # about the time that it takes to wake one
 
 def require_paths(scores: Floats) -> None:
     """Raise if some row's log Z, or best score, shows that it has no path."""
-    if not (scores > -np.inf).all():
-        row = int(np.flatnonzero(~(scores > -np.inf))[0])
+    if len(scores) and not scores[row := scores.argmin()] > -np.inf:
         raise InputError(f"Row {row} has no legal path: every segmentation meets a -inf score or breaks a length cap.")
 
 
-def _share_rows(work: Callable[[Ints], None], parts: Parts, threads: int) -> None:
-    """Call `work` on runs of rows with about equally many tokens."""
-    rows = np.arange(len(parts.lengths))
+def _share_rows(work: Callable[[Ints, int], None], parts: Parts, threads: int) -> None:
+    """Call `work` on runs of rows with about equally many tokens, and the length of the longest row."""
+    rows, longest = np.arange(len(parts.lengths)), max(parts.lengths.tolist(), default=0)
     _, _, labels, width = parts.transitions.shape
     cells = len(parts.token) * width * (len(parts.length) + labels)
     shares = min(threads, len(rows), cells // _CELLS_WORTH_A_THREAD)
     if shares <= 1:
-        work(rows)
+        work(rows, longest)
         return
     middles = np.cumsum(parts.lengths) - parts.lengths / 2
     cuts = np.searchsorted(middles, parts.lengths.sum() * np.arange(1, shares) / shares)
-    list(in_order(work, np.split(rows, cuts), threads))
+    list(in_order(lambda share: work(share, longest), np.split(rows, cuts), threads))
 
 
 def _sum(
@@ -46,9 +45,9 @@ def _sum(
 ) -> Floats:
     log_z = np.empty(len(parts.lengths))
 
-    def work(rows: Ints) -> None:
+    def work(rows: Ints, longest: int) -> None:
         backward = counts is not NO_COUNTS or len(answers) > 0
-        chart = new_chart(parts, int(parts.lengths[rows].max(initial=0)), backward=backward)
+        chart = new_chart(parts, longest, backward=backward)
         sum_rows(PROBABILITY, parts, rows, chart, log_z, counts, asked, answers)
         out_of_range = rows[np.isnan(log_z[rows])]
         if len(out_of_range):
@@ -75,21 +74,24 @@ def segment_probabilities(parts: Parts, segments: Segments, threads: int = 1) ->
     return answers
 
 
-def best_paths(parts: Parts, threads: int = 1) -> Segments:
-    scores = np.empty(len(parts.lengths))
-    shared = new_walk(parts, 0)
+def best_paths(parts: Parts, threads: int = 1, below: int | None = None) -> Segments:
+    """The segments of each row's best path, or only those whose label is `below` a limit."""
+    scores, positions = np.empty(len(parts.lengths)), len(parts.token)
+    ends, labels = np.empty(positions, np.int32), np.empty(positions, np.int32)
 
-    def work(rows: Ints) -> None:
-        longest = int(parts.lengths[rows].max(initial=0))
-        walk = shared._replace(choices=np.empty(2 * longest, np.int64), options=np.empty_like(shared.options))
-        best_rows(parts, rows, new_chart(parts, longest, backward=False), walk, scores)
+    def work(rows: Ints, longest: int) -> None:
+        best_rows(
+            parts, rows, new_chart(parts, longest, backward=False), new_walk(parts, longest, ends, labels), scores
+        )
 
     _share_rows(work, parts, threads)
     require_paths(scores)
-    positions = shared.ends.nonzero()[0]
-    bounds = np.append(positions.searchsorted(parts.firsts), len(positions))
-    starts = positions - parts.firsts.repeat(bounds[1:] - bounds[:-1])
-    return Segments(bounds, starts, shared.ends[positions].astype(np.int64), shared.labels[positions].astype(np.int64))
+    columns = np.empty((3, positions), np.int64)
+    found = Segments(np.empty(len(scores) + 1, np.int64), columns[0], columns[1], columns[2])
+    count = list_segments(
+        parts.firsts, parts.lengths, ends, labels, parts.token.shape[2] if below is None else below, found
+    )
+    return Segments(found.bounds, found.starts[:count], found.ends[:count], found.labels[:count])
 
 
 def rows_of(segments: Segments) -> Ints:

@@ -57,6 +57,20 @@ def best_rows(parts: Parts, rows: Ints, chart: Chart, walk: Walk, scores: Floats
 
 
 @kernel
+def list_segments(firsts: Ints, lengths: Ints, ends: Ints, labels: Ints, below: int, found: Segments) -> int:
+    """From a walk's `ends` and `labels`, the segments whose label is `below` a limit. Returns their number."""
+    count = found.bounds[0] = 0
+    for row in range(len(firsts)):
+        start = 0
+        while start < lengths[row]:
+            end, label = ends[firsts[row] + start], labels[firsts[row] + start]
+            found.starts[count], found.ends[count], found.labels[count] = start, end, label
+            count, start = count + (label < below), end
+        found.bounds[row + 1] = count
+    return count
+
+
+@kernel
 def fill_chart(ring: Semiring, parts: Parts, chart: Chart) -> float:
     """The forward pass over a batch of one row."""
     return forward(ring, parts, 0, parts.lengths[0], chart)
@@ -64,7 +78,7 @@ def fill_chart(ring: Semiring, parts: Parts, chart: Chart) -> float:
 
 @kernel
 def walk_chart(parts: Parts, chart: Chart, walk: Walk, fixed: int, noise: int) -> int:
-    """One walk over the chart of a batch of one row."""
+    """One walk over the chart of a batch of one row, after which `ends` is 0 where no segment starts."""
     for position in range(len(walk.ends)):
         walk.ends[position] = 0
     return trace(parts, 0, parts.lengths[0], chart, walk, fixed, noise)

@@ -24,6 +24,11 @@ def _row_alone(parts: Parts, row: int) -> Parts:
     )
 
 
+def _new_walk(parts: Parts, *, keep_options: bool) -> Walk:
+    ends, labels = np.empty((2, len(parts.token)), np.int32)
+    return new_walk(parts, len(parts.token), ends, labels, keep_options=keep_options)
+
+
 def _path(walk: Walk) -> list[Span[int]]:
     starts = walk.ends.nonzero()[0]
     return spans_from_columns(starts.tolist(), walk.ends[starts].tolist(), walk.labels[starts].tolist())
@@ -50,7 +55,7 @@ def top_paths(parts: Parts, row: int, k: int) -> list[tuple[list[Span[int]], flo
     """
     parts = _row_alone(parts, row)
     chart = new_chart(parts, len(parts.token), backward=False)
-    walk = new_walk(parts, len(parts.token), keep_options=True)
+    walk = _new_walk(parts, keep_options=True)
     found: list[tuple[list[Span[int]], float]] = []
     waiting: list[tuple[float, int, Ints, Iterator[tuple[float, Ints]]]] = []
     arrivals = count()
@@ -75,7 +80,7 @@ def top_paths(parts: Parts, row: int, k: int) -> list[tuple[list[Span[int]], flo
 def sample_paths(parts: Parts, row: int, samples: int, seed: int) -> list[list[Span[int]]]:
     """Independent draws. The random stream comes from `seed` and the row's log Z, not from its place in the batch."""
     parts = _row_alone(parts, row)
-    chart, walk = new_chart(parts, len(parts.token), backward=False), new_walk(parts, len(parts.token))
+    chart, walk = new_chart(parts, len(parts.token), backward=False), _new_walk(parts, keep_options=False)
     log_z = np.float64(fill_chart(LOG, parts, chart))
     paths = []
     for noise in np.random.default_rng([seed, int(log_z.view(np.uint64))]).integers(1, 2**62, samples).tolist():

@@ -23,9 +23,7 @@ def best_spans(parts: Parts, named: int, bonus: float) -> Segments:
     if bonus:
         parts = parts._replace(length=parts.length.copy())
         parts.length[:, :named] += bonus
-    bounds, starts, ends, labels = inference.best_paths(parts)
-    kept = (labels < named).nonzero()[0]
-    return Segments(kept.searchsorted(bounds), starts[kept], ends[kept], labels[kept])
+    return inference.best_paths(parts, below=named)
 
 
 def span_probabilities(parts: Parts, spans: Segments, temperature: float) -> Floats:

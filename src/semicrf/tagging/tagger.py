@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semicrf.compiled.decorators import kernel
 from semicrf.errors import InputError
 from semicrf.lattice.arrays import Ints
-from semicrf.lattice.inference import rows_of
+from semicrf.lattice.kernels import Segments
 from semicrf.spans import OUTSIDE, Sentence, spans_from_columns
 from semicrf.storage import Saved, write_model
 from semicrf.tagging.batch import Batch, Model, contexts
@@ -56,6 +57,25 @@ def _jobs(inputs: Iterable[Input]) -> Iterator[_Job]:
             sentences, sizes, tokens = [], [], 0
     if sentences:
         yield _Job(sentences, sizes)
+
+
+@kernel
+def _place_spans(found: Segments, firsts: Ints, edges: Ints, rows: Ints, places: Ints, after: Ints) -> None:
+    """For each span: its tokens and its characters within its sentence, and its characters within the batch.
+
+    `rows[sentence]` is how many rows it has, and `after[sentence]` becomes the index after its last span.
+    """
+    first_row = 0
+    for sentence in range(len(rows)):
+        origin, end_row = firsts[first_row], first_row + rows[sentence]
+        for row in range(first_row, end_row):
+            for span in range(found.bounds[row], found.bounds[row + 1]):
+                start, end = firsts[row] + found.starts[span], firsts[row] + found.ends[span]
+                left, right = edges[start], edges[end] - 1
+                places[0, span], places[1, span] = start - origin, end - origin
+                places[2, span], places[3, span] = left - edges[origin], right - edges[origin]
+                places[4, span], places[5, span] = left, right
+        after[sentence], first_row = found.bounds[end_row], end_row
 
 
 class Tagger:
@@ -120,25 +140,17 @@ class Tagger:
             span_probabilities(parts, found, self.decoding.temperature).tolist() if probabilities else repeat(None)
         )
 
-        # Positions are in the batch, and then in each sentence by taking away its origin.
-        after_rows = rows.cumsum()
-        first_spans, after_spans = found.bounds[after_rows - rows], found.bounds[after_rows]
-        firsts = batch.firsts[rows_of(found)]
-        origins = batch.firsts[after_rows - rows].repeat(after_spans - first_spans)
-        starts, ends = found.starts + firsts, found.ends + firsts
-        lefts, rights, margins = batch.edges[starts], batch.edges[ends] - 1, batch.edges[origins]
-        joined = batch.text
-        texts = [joined[left:right] for left, right in zip(lefts.tolist(), rights.tolist(), strict=True)]
-        starts_in, ends_in = (starts - origins).tolist(), (ends - origins).tolist()
-        lefts_in, rights_in = (lefts - margins).tolist(), (rights - margins).tolist()
-
-        cuts = [0, *after_spans.tolist()]
+        places, after = np.empty((6, len(found.starts)), np.int64), np.empty(len(rows), np.int64)
+        _place_spans(found, batch.firsts, batch.edges, rows, places, after)
+        starts, ends, lefts, rights, batch_lefts, batch_rights = places.tolist()
+        joined, cuts = batch.text, [0, *after.tolist()]
+        texts = [joined[left:right] for left, right in zip(batch_lefts, batch_rights, strict=True)]
         for index in (index for index in own_text if cuts[index] < cuts[index + 1]):
             text, offsets = sentences[index].text, sentences[index].offsets
             for span in range(cuts[index], cuts[index + 1]):
-                left, right = offsets[starts_in[span]][0], offsets[ends_in[span] - 1][1]
-                texts[span], lefts_in[span], rights_in[span] = text[left:right], left, right
+                left, right = offsets[starts[span]][0], offsets[ends[span] - 1][1]
+                texts[span], lefts[span], rights[span] = text[left:right], left, right
         labels = map(self.labels.__getitem__, found.labels.tolist())
-        spans = spans_from_columns(starts_in, ends_in, labels, texts, lefts_in, rights_in, sureness)
-        for sentence, first, after in zip(sentences, cuts, cuts[1:], strict=False):
-            sentence.spans = spans[first:after]
+        spans = spans_from_columns(starts, ends, labels, texts, lefts, rights, sureness)
+        for sentence, first, last in zip(sentences, cuts, cuts[1:], strict=False):
+            sentence.spans = spans[first:last]
