@@ -103,7 +103,7 @@ class Marginals(torch.autograd.Function):
     """The counts of one part, by position.
 
     They are a gradient of log Z, so their own gradient is its Hessian times a vector. That is how all the counts
-    change as the part moves along the vector, which a central difference in float64 gives to about 1e-9.
+    change as the part moves along the vector, which a central difference in float64 gives to 1e-8 or better.
     """
 
     @staticmethod

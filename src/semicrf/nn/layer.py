@@ -52,7 +52,7 @@ class SpanLayer(nn.Module):
             )
         self.num_labels, self.outside = num_labels, outside
 
-    # A subclass gives the lattice of rows that have no holes. These four say how its segments stand for spans.
+    # A subclass gives the lattice of rows that have no holes. The methods after it say how its segments spell spans.
 
     def lattice(self, inputs: Tensor, lengths: Lengths = None) -> TensorLattice:
         raise NotImplementedError
