@@ -19,7 +19,7 @@ from semicrf.formats.writers import WRITERS, OutputFormat
 
 def _refuse_to_overwrite(output: Path, source: str) -> None:
     if output.is_file() and (source == STDIN or Path(source).exists()):
-        read_from = os.fstat(sys.stdin.fileno()) if source == STDIN else Path(source).stat()
+        read_from = os.fstat(0) if source == STDIN else Path(source).stat()
         if os.path.samestat(output.stat(), read_from):
             raise InputError(f"{output}: this is the input too. Choose another file for the output.")
 
@@ -66,7 +66,7 @@ def tag(
         _refuse_to_overwrite(output, source)
     to = to or (OutputFormat.CONLL if output and output.suffix.lower() == ".conll" else OutputFormat.JSONL)
     tagger = open_tagger(model, threads)
-    if source == STDIN and sys.stdin.isatty():  # someone is typing, so answer each line as it comes
+    if source == STDIN and os.isatty(0):  # someone is typing, so answer each line as it comes
         tagged = (tagger.tag(line) for line in stream_inputs(source, kind or InputFormat.TEXT))
         _write(WRITERS[to](tagged), output)
     else:

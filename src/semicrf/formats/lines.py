@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -25,7 +24,7 @@ def numbered_lines(path: str | os.PathLike[str]) -> Iterator[Line]:
     """Lines without their line ends, counted from 1, read as they are needed."""
     name = name_of(path)
     try:
-        source = sys.stdin.fileno() if path == STDIN else Path(path)
+        source = 0 if path == STDIN else Path(path)
         with open(source, encoding="utf-8-sig", errors="surrogateescape", closefd=path != STDIN) as file:
             for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE + 1), ""), 1):
                 line = line.removesuffix("\n")
