@@ -11,6 +11,11 @@ OUTSIDE = "O"
 Label = TypeVar("Label", str, int)
 
 
+def named_labels(labels: Iterable[str]) -> list[str]:
+    """The labels other than `O`."""
+    return [label for label in labels if label != OUTSIDE]
+
+
 @dataclass(frozen=True, slots=True, order=True, repr=False)
 class Span(Generic[Label]):
     """Tokens `start` to `end`, half-open, with a label. Spans compare, sort, hash and unpack as those three."""

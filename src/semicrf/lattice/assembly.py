@@ -1,7 +1,7 @@
 """Checks a caller's arrays and lays them out as the kernels' parts."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ _LARGEST_SCORE = 1e290
 _UNCAPPED = np.iinfo(np.int64).max
 _INTEGERS = (int, np.integer)
 # A cap widens L. One from this size up that no row can reach does not, so that it costs nothing.
-_NOMINAL_CAP = 1024
+NOMINAL_CAP = 1024
 
 
 def _shaped(name: str, values: ArrayLike, sizes: Sizes, *layouts: str) -> Floats:
@@ -102,7 +102,7 @@ def _caps(max_length: MaxLength, labels: int) -> list[int]:
 
 def _length_part(given: Floats | None, caps: list[int], scored: int, n: int) -> Floats:
     """`scored` is the L of the caller's arrays."""
-    longest = max(1, scored, *(cap for cap in set(caps) if cap < max(n, _NOMINAL_CAP)))
+    longest = max(1, scored, *(cap for cap in set(caps) if cap < max(n, NOMINAL_CAP)))
     length = _checked("length_scores", np.zeros((1, len(caps))) if given is None else given)
     length = length.take(np.arange(longest + 1), axis=0, mode="clip")
     if len(set(caps)) == 1:
@@ -170,6 +170,11 @@ def assemble(
     )
 
 
+def check_rows(spans: Sized, parts: Parts) -> None:
+    if len(spans) != len(parts.lengths):
+        raise InputError(f"Got {len(spans)} lists of spans; expected one for each of the {len(parts.lengths)} rows.")
+
+
 def assemble_segments(
     spans: SpanRows, parts: Parts, *, whole_paths: bool, outside: int | None = None, labels: int | None = None
 ) -> Segments:
@@ -179,8 +184,7 @@ def assemble_segments(
     """
     labels, bounds = labels or parts.transitions.shape[2], [0]
     triples: list[Triple] = []
-    if len(spans) != len(parts.lengths):
-        raise InputError(f"Got {len(spans)} lists of spans; expected one for each of the {len(parts.lengths)} rows.")
+    check_rows(spans, parts)
     for row, (given, n) in enumerate(zip(spans, parts.lengths.tolist(), strict=True)):
         try:
             segments = [(start.__index__(), end.__index__(), label.__index__()) for start, end, label in given]

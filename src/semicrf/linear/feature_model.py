@@ -8,6 +8,7 @@ import numpy as np
 
 from semicrf.errors import InputError
 from semicrf.lattice import Lattice
+from semicrf.lattice.assembly import NOMINAL_CAP
 from semicrf.spans import OUTSIDE, Sentence
 from semicrf.text import Splitter
 
@@ -68,7 +69,7 @@ class FeatureModel:
         caps = [cap or max(n, 1) for cap in self._caps]
         if n * min(max(caps), n) * count**2 > MOST_CANDIDATES:
             raise InputError(f"{n:,} tokens give over {MOST_CANDIDATES:,} candidate segments. Set a lower max_length.")
-        longest = max(caps) if max(caps) <= max(n, 1024) else max(n, 1)
+        longest = max(caps) if max(caps) <= max(n, NOMINAL_CAP) else max(n, 1)
         scores = np.full((1, n, longest, count), -np.inf)
         transitions = np.zeros((1, n, longest, count, count))
         for y, label in enumerate(self.labels):

@@ -144,7 +144,7 @@ def _number_tokens(
 def _number_segments(
     found: Attributes, templates: Templates, gold_ends: Ints, numbers: Ints, index: Index, adding: bool, start: int
 ) -> int:
-    """Only the segments of `gold_ends` add features, and while adding no others are looked at."""
+    """While adding, only the segments of `gold_ends` give features, and `numbers` is not written."""
     values, (_, longest, count) = found.values.reshape(found.values.size), numbers.shape
     for first in range(start, len(numbers), _SEGMENT_BLOCK):
         if adding and _room(index) < _SEGMENT_BLOCK * count:

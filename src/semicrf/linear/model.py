@@ -17,7 +17,7 @@ from semicrf.linear.scoring import Weights, score
 from semicrf.linear.templates import PARTS, REACH, compile_templates, text_parts
 from semicrf.linear.vectors import NO_VECTORS, Vectors
 from semicrf.linear.words import find_words, hash_strings
-from semicrf.spans import OUTSIDE
+from semicrf.spans import named_labels
 from semicrf.storage import Saved, check_shapes, unpack_strings
 from semicrf.tagging.batch import Batch
 
@@ -34,7 +34,7 @@ class LinearModel:
 
     def __init__(self, labels: list[str], saved: Saved) -> None:
         self.labels, self._saved = labels, saved
-        self._named = len(labels) - (OUTSIDE in labels)
+        self._named = len(named_labels(labels))
         settings, arrays = saved
         cells = len(ROLES) * self._named
         check_shapes(

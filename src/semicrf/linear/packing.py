@@ -9,7 +9,7 @@ from semicrf.linear.scoring import Weights
 from semicrf.linear.templates import text_parts
 from semicrf.linear.vectors import Vectors
 from semicrf.linear.words import Words, strings_of
-from semicrf.spans import OUTSIDE
+from semicrf.spans import named_labels
 from semicrf.storage import Arrays, Saved, pack_strings
 
 LEVELS = ("token", "segment")
@@ -27,7 +27,7 @@ def to_saved(
     vectors: Vectors | None,
 ) -> Saved:
     """The model as it is stored, where a string is its place in one list, counted from 1, and not its hash."""
-    named = len(labels) - (OUTSIDE in labels)
+    named = len(named_labels(labels))
     arrays: Arrays = {"moves": weights.moves[:, : len(labels)], "lexicon_facts": lexicon.facts[-1]}
     arrays["lexicon_phrases"], textual = lexicon.phrases.copy(), {"lexicon_phrases": lexicon.phrases != 0}
     matrices = (weights.token[1:, : len(ROLES) * named], weights.segment[1:, :named])

@@ -68,13 +68,14 @@ def train(
     batch, table = corpus.batch, None if given is None else Vectors.of(given)
     firsts, lengths = pieces_of(corpus)
     folds = firsts * FOLDS // len(batch.tokens)
+    token_folds = folds.repeat(lengths)
     words = find_words(batch)
-    lexicon = learn_lexicon(corpus, words, folds.repeat(lengths))
+    lexicon = learn_lexicon(corpus, words, token_folds)
     nothing = np.empty((0, 1 + PARTS), np.int64)
     templates = (compile_templates(TOKEN_TEMPLATES), compile_templates(SEGMENT_TEMPLATES))
     extractor = Extractor(templates, Index.of(nothing, room=5 * len(batch.tokens)), Index.of(nothing))
     span_ends = corpus.ends * (corpus.token_labels < len(corpus.named))
-    features = extractor.extract(words, find_attributes(batch, words, lexicon, folds.repeat(lengths)), span_ends)
+    features = extractor.extract(words, find_attributes(batch, words, lexicon, token_folds), span_ends)
     vectors = table.of_words(words, batch) if table else NO_VECTORS
     new_learner = partial(Learner, corpus, extractor, features, vectors, RATES, options.seed)
 

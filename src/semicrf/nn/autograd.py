@@ -46,7 +46,6 @@ def _gradients(counts: Counts, inputs: Sequence[Tensor | None], weights: Floats,
         shape = given.shape
         if len(shape) > 2:
             gradient = np.einsum("prl->pl", count) if count is token and len(shape) == 3 else count
-            gradient = gradient[:, : shape[2]] if count is span else gradient
             gradient = gradient[..., :labels].reshape(shape) * weights.reshape(-1, *[1] * (len(shape) - 1))
         else:
             gradient = np.einsum("b,b...->...", weights, count)[..., :labels]
@@ -123,12 +122,8 @@ class Marginals(torch.autograd.Function):
         by_row = direction.reshape(rows, direction.size // max(rows, 1))
         sizes = np.maximum(np.abs(by_row).max(axis=1, initial=0), 1e-300)
         by_row *= _NUDGE / sizes[:, None]
-        up, down = (
-            inference.expected_counts(parts._replace(**{ctx.part: scores + sign * direction}), torch.get_num_threads())[
-                1
-            ]
-            for sign in (1, -1)
-        )
+        nudged = (parts._replace(**{ctx.part: scores + sign * direction}) for sign in (1, -1))
+        (_, up), (_, down) = (inference.expected_counts(moved, torch.get_num_threads()) for moved in nudged)
         change = Counts(*map(np.subtract, up, down))
         return None, None, *_gradients(change, ctx.saved_tensors, sizes / (2 * _NUDGE), ctx.labels)
 

@@ -8,6 +8,7 @@ import numpy as np
 from semicrf.errors import InputError
 from semicrf.lattice import inference
 from semicrf.lattice.arrays import Floats, Ints, Parts
+from semicrf.lattice.assembly import check_rows
 from semicrf.lattice.kernels import Segments
 from semicrf.lattice.segments import roles_of
 from semicrf.schemes import Tag
@@ -49,10 +50,7 @@ class Scheme:
 
         The posterior is a Markov chain too: that is the first tag's marginal times each move's, given its tag.
         """
-        if len(spans) != len(parts.lengths):
-            raise InputError(
-                f"Got {len(spans)} lists of spans; expected one for each of the {len(parts.lengths)} rows."
-            )
+        check_rows(spans, parts)
         shape = (max(len(parts.token), 1), *parts.transitions.shape[1:])
         log_z, counts = inference.expected_counts(
             parts._replace(transitions=np.broadcast_to(parts.transitions, shape).copy())

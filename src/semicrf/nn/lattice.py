@@ -34,6 +34,10 @@ def uncompiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Res
     return call
 
 
+def on_host(lengths: Lengths) -> Any:
+    return lengths.numpy(force=True) if isinstance(lengths, Tensor) else lengths
+
+
 def _array(tensor: Tensor | None) -> NDArray[Any] | None:
     return None if tensor is None else (tensor.float() if tensor.element_size() < 4 else tensor).numpy(force=True)
 
@@ -47,11 +51,10 @@ class TensorLattice:
         arrays: dict[str, Any] = dict(zip(Scores._fields, map(_array, scores), strict=True))
         bulk = next(given for given in (scores.scores, scores.token_scores, scores.transitions) if given is not None)
         self._shape = bulk.shape[:2]
-        row_lengths = lengths.numpy(force=True) if isinstance(lengths, Tensor) else lengths
         dtype = (
             np.float64 if any(given is not None and given.dtype == torch.float64 for given in scores) else np.float32
         )
-        self.parts = assemble(**arrays, lengths=row_lengths, max_length=max_length, dtype=dtype)
+        self.parts = assemble(**arrays, lengths=on_host(lengths), max_length=max_length, dtype=dtype)
 
     def _plain(self) -> Lattice:
         return Lattice.of_parts(self.parts, torch.get_num_threads())

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from semicrf.errors import InputError
-from semicrf.lattice.assembly import Triple, row_lengths
-from semicrf.nn.lattice import Lengths
+from semicrf.lattice.assembly import row_lengths
+from semicrf.nn.lattice import Lengths, on_host
 from semicrf.spans import Span
 
 
@@ -21,8 +21,7 @@ def kept_positions(inputs: Tensor, lengths: Lengths, mask: Tensor | None) -> NDA
     batch, n = inputs.shape[:2]
     kept = np.ones((batch, n), bool)
     if lengths is not None:
-        given = lengths.numpy(force=True) if isinstance(lengths, Tensor) else lengths
-        kept = np.arange(n) < row_lengths(given, {"batch": batch, "position": n})[:, None]
+        kept = np.arange(n) < row_lengths(on_host(lengths), {"batch": batch, "position": n})[:, None]
     if mask is not None:
         if mask.shape != (batch, n):
             raise InputError(f"mask has shape {tuple(mask.shape)}; expected [batch={batch}, position={n}].")
@@ -62,8 +61,8 @@ class Kept:
                 given[index] = (places[start], places[end], label)
         return rows
 
-    def unpack_spans(self, row: int, spans: Iterable[Span[int] | Triple]) -> list[Span[int]]:
+    def unpack_spans(self, row: int, spans: Iterable[Span[int]]) -> list[Span[int]]:
         if self._order is None:
-            return [span if isinstance(span, Span) else Span(*span) for span in spans]
+            return list(spans)
         order = self._order[row]
         return [Span(int(order[start]), int(order[end - 1]) + 1, label) for start, end, label in spans]

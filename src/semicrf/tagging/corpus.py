@@ -1,6 +1,6 @@
 """Labelled sentences, checked and laid out for training."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from semicrf.errors import InputError
 from semicrf.lattice.arrays import Ints
-from semicrf.spans import OUTSIDE, Sentence
+from semicrf.spans import OUTSIDE, Sentence, named_labels
 from semicrf.tagging.batch import Batch
 
 MOST_LABELS = 1000
@@ -24,16 +24,15 @@ class Corpus(NamedTuple):
 
     @property
     def named(self) -> list[str]:
-        """The labels other than `O`."""
-        return [label for label in self.labels if label != OUTSIDE]
+        return named_labels(self.labels)
 
     def span_starts(self) -> Ints:
         return np.flatnonzero((self.ends > 0) & (self.token_labels < len(self.named)))
 
 
-def prepare(given: Iterable[Sentence], labels: list[str] | None = None) -> Corpus:
+def prepare(sentences: Sequence[Sentence], labels: list[str] | None = None) -> Corpus:
     """The training corpus or, given the training labels, the dev corpus."""
-    kind, sentences = "training" if labels is None else "dev", list(given)
+    kind = "training" if labels is None else "dev"
     if stray := [type(item).__name__ for item in sentences if not isinstance(item, Sentence)]:
         raise InputError(f"The {kind} data must be Sentences, as from semicrf.read, but it holds a {stray[0]}.")
     batch = Batch.of(sentences)
@@ -55,7 +54,7 @@ def prepare(given: Iterable[Sentence], labels: list[str] | None = None) -> Corpu
     found = set(names)
     unfit = {name for name in found if not isinstance(name, str) or name in ("", OUTSIDE)}
     refuse(map(names.index, unfit), "needs a label that is a name, other than O.")
-    named = sorted(found) if labels is None else [label for label in labels if label != OUTSIDE]
+    named = sorted(found) if labels is None else named_labels(labels)
     unknown = sorted(map(names.index, found - set(named)))
     refuse(unknown, f"has a label that the training data lacks. Training has {', '.join(named)}.")
     if len(named) > MOST_LABELS:

@@ -13,7 +13,7 @@ from semicrf.compiled.decorators import kernel
 from semicrf.errors import InputError
 from semicrf.lattice.arrays import Ints
 from semicrf.lattice.kernels import Segments
-from semicrf.spans import OUTSIDE, Sentence, spans_from_columns
+from semicrf.spans import Sentence, named_labels, spans_from_columns
 from semicrf.storage import Saved, write_model
 from semicrf.tagging.batch import Batch, Model, contexts
 from semicrf.tagging.decoding import Decoding, best_spans, span_probabilities
@@ -83,7 +83,7 @@ class Tagger:
 
     def __init__(self, model: Model, splitter: Splitter, decoding: Decoding) -> None:
         self.model, self.splitter, self.decoding = model, splitter, decoding
-        self.labels = [label for label in model.labels if label != OUTSIDE]
+        self.labels = named_labels(model.labels)
 
     def __repr__(self) -> str:
         return f"<Tagger {self.model.name}: {', '.join(self.labels)}>"
