@@ -1,6 +1,6 @@
 """Span and Sentence: what every reader, model and scorer passes around."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any, Generic, NamedTuple, TypeVar, cast
@@ -78,6 +78,13 @@ class Source(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
+class Reading(NamedTuple):
+    """One way to label a whole sentence, and its probability."""
+
+    spans: list[Span[str]]
+    probability: float
+
+
 class Sentence:
     """Tokens and their labelled spans; it may be as long as a whole document.
 
@@ -89,9 +96,24 @@ class Sentence:
         document: Consecutive sentences that have the same document, other than `None`, are context for each other.
         source: The file and line where it was read.
         meta: The record's other fields, which tagging passes on.
+        attributes: More columns by name, such as the part of speech, each with a value for every token.
+        unknown: Half-open stretches of tokens whose labels nobody has given. Training does not take them as `O`.
+
+    Tagging with `top_k` also fills in `readings`, best first.
     """
 
-    __slots__ = ("_offsets", "_text", "document", "meta", "source", "spans", "tokens")
+    __slots__ = (
+        "_offsets",
+        "_text",
+        "attributes",
+        "document",
+        "meta",
+        "readings",
+        "source",
+        "spans",
+        "tokens",
+        "unknown",
+    )
 
     def __init__(
         self,
@@ -102,6 +124,8 @@ class Sentence:
         document: str | int | None = None,
         source: Source | None = None,
         meta: dict[str, Any] | None = None,
+        attributes: dict[str, list[str]] | None = None,
+        unknown: Sequence[tuple[int, int]] = (),
     ) -> None:
         if isinstance(tokens, str):
             raise InputError("A Sentence takes a list of tokens, not a string. Split the text first.")
@@ -112,6 +136,9 @@ class Sentence:
         self.document = document
         self.source = source
         self.meta = {} if meta is None else meta
+        self.attributes = {} if attributes is None else attributes
+        self.unknown = unknown
+        self.readings: Sequence[Reading] = ()
 
     @property
     def has_own_text(self) -> bool:
@@ -150,7 +177,7 @@ class Sentence:
     def with_spans(self, spans: list[Span[str]]) -> "Sentence":
         """A sentence like this one, with other spans."""
         copy = Sentence(list(self.tokens), (), self._text, self._offsets, self.document, self.source, dict(self.meta))
-        copy.spans = spans
+        copy.spans, copy.attributes = spans, dict(self.attributes)
         return copy
 
     def fields(self) -> dict[str, list[str]]:
