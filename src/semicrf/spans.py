@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from semicrf.errors import InputError
 
 OUTSIDE = "O"
 Label = TypeVar("Label", str, int)
+Stretch = tuple[int, int]  # half-open
 
 
 def named_labels(labels: Iterable[str]) -> list[str]:
@@ -31,10 +32,32 @@ class Span(Generic[Label]):
     def __iter__(self) -> Iterator[Any]:
         return iter((self.start, self.end, self.label))
 
+    @property
+    def gaps(self) -> tuple[Stretch, ...]:
+        """The stretches between `start` and `end` that are no part of it. Only a `DiscontinuousSpan` has any."""
+        return ()
+
+    def pieces(self) -> list[Stretch]:
+        edges = [self.start, *chain.from_iterable(self.gaps), self.end]
+        return list(zip(edges[::2], edges[1::2], strict=True))
+
     def __repr__(self) -> str:
-        known = ((name, getattr(self, name)) for name in ("text", "probability"))
-        extras = "".join(f", {name}={value!r}" for name, value in known if value is not None)
-        return f"Span({self.start}, {self.end}, {self.label!r}{extras})"
+        known = ((name, getattr(self, name)) for name in ("text", "probability", "gaps"))
+        extras = "".join(f", {name}={value!r}" for name, value in known if value not in (None, ()))
+        return f"{type(self).__name__}({self.start}, {self.end}, {self.label!r}{extras})"
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class DiscontinuousSpan(Span[str]):
+    """A span in several pieces, such as "lung cancer" in "lung and skin cancer". `text` joins them by spaces."""
+
+    gaps: tuple[Stretch, ...] = ()
+
+    def __lt__(self, other: Span[str]) -> bool:
+        return (*self, self.gaps) < (*other, other.gaps)
+
+    def __gt__(self, other: Span[str]) -> bool:
+        return (*self, self.gaps) > (*other, other.gaps)
 
 
 class _Draft(Generic[Label]):
@@ -69,10 +92,10 @@ class Source(NamedTuple):
 
     file: str
     line: int
-    token_on_each_line: bool = False
+    token_lines: Sequence[int] = ()  # the line of each token, if they differ
 
     def of_token(self, token: int) -> "Source":
-        return self._replace(line=self.line + token * self.token_on_each_line)
+        return Source(self.file, self.token_lines[token] if 0 <= token < len(self.token_lines) else self.line)
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
@@ -98,6 +121,7 @@ class Sentence:
         meta: The record's other fields, which tagging passes on.
         attributes: More columns by name, such as the part of speech, each with a value for every token.
         unknown: Half-open stretches of tokens whose labels nobody has given. Training does not take them as `O`.
+        raw: Whether the spans were marked on `text`, so that the tokens are only one way to split it.
 
     Tagging with `top_k` also fills in `readings`, best first.
     """
@@ -108,6 +132,7 @@ class Sentence:
         "attributes",
         "document",
         "meta",
+        "raw",
         "readings",
         "source",
         "spans",
@@ -125,7 +150,8 @@ class Sentence:
         source: Source | None = None,
         meta: dict[str, Any] | None = None,
         attributes: dict[str, list[str]] | None = None,
-        unknown: Sequence[tuple[int, int]] = (),
+        unknown: Sequence[Stretch] = (),
+        raw: bool = False,
     ) -> None:
         if isinstance(tokens, str):
             raise InputError("A Sentence takes a list of tokens, not a string. Split the text first.")
@@ -138,6 +164,7 @@ class Sentence:
         self.meta = {} if meta is None else meta
         self.attributes = {} if attributes is None else attributes
         self.unknown = unknown
+        self.raw = raw
         self.readings: Sequence[Reading] = ()
 
     @property
@@ -167,18 +194,37 @@ class Sentence:
 
     def located(self, spans: Iterable[Span[str] | tuple[int, int, str]]) -> list[Span[str]]:
         """The given spans, with their text and character offsets in this sentence."""
-        text, offsets = self.text, self.offsets
+        text, offsets = self.text, None if self._text is None else self.offsets
+        before = [] if offsets else [0, *accumulate(map(len, self.tokens))]
         located: list[Any] = []
-        for start, end, label in spans:
-            left, right = offsets[start][0], offsets[end - 1][1]
-            located.append(_Draft(start, end, label, text[left:right], left, right))
+        for span in spans:
+            start, end, label = span
+            left, right = (
+                (offsets[start][0], offsets[end - 1][1]) if offsets else (before[start] + start, before[end] + end - 1)
+            )
+            if isinstance(span, DiscontinuousSpan):
+                offsets = offsets or self.offsets
+                joined = " ".join(text[offsets[first][0] : offsets[last - 1][1]] for first, last in span.pieces())
+                located.append(DiscontinuousSpan(start, end, label, joined, left, right, gaps=span.gaps))
+            else:
+                located.append(_Draft(start, end, label, text[left:right], left, right))
         return located
+
+    def place(self, span: Span[str], otherwise: str) -> str:
+        """The file and line of one of its spans, if it was read from a file."""
+        return str(self.source.of_token(span.start)) if self.source else otherwise
 
     def with_spans(self, spans: list[Span[str]]) -> "Sentence":
         """A sentence like this one, with other spans."""
         copy = Sentence(list(self.tokens), (), self._text, self._offsets, self.document, self.source, dict(self.meta))
         copy.spans, copy.attributes = spans, dict(self.attributes)
         return copy
+
+    def unlabelled(self) -> "Sentence":
+        """A copy to be tagged. Raw text loses its tokens too, since they were cut to fit the spans."""
+        if self.raw or (not self.tokens and self._text is not None):
+            return Sentence([], (), self.text, None, self.document, self.source, dict(self.meta))
+        return self.with_spans([])
 
     def fields(self) -> dict[str, list[str]]:
         """For each label, the texts of the spans that have it, in order."""

@@ -1,15 +1,14 @@
 """Exact-match precision, recall and F1 over spans."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
-from typing import Any
+from typing import Any, TypeVar
 
-from semicrf.errors import InputError
-from semicrf.spans import Sentence, Span
+from semicrf.evaluation.pairs import Labelled, Mention, Pair, paired
 
-Labelled = Sentence | Iterable[Span[str] | tuple[int, int, str]]
+Group = TypeVar("Group", str, int)
+LONG = 6  # spans of this many tokens or more are scored together
 
 
 @dataclass(frozen=True)
@@ -36,35 +35,47 @@ class Score:
         return {name: getattr(self, name) for name in ("precision", "recall", "f1", "gold", "predicted", "correct")}
 
 
+def as_dicts(scores: dict[str, Score]) -> dict[str, dict[str, Any]]:
+    return {name: score.to_dict() for name, score in scores.items()}
+
+
 @dataclass(frozen=True)
 class Evaluation(Score):
-    """The score over all spans, and one for each label."""
+    """The score over all spans, one for each label, and one for each length in tokens: "1" to "5", and "6+"."""
 
     labels: dict[str, Score]
+    lengths: dict[str, Score]
 
     def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "labels": {label: score.to_dict() for label, score in self.labels.items()}}
+        return {**super().to_dict(), "labels": as_dicts(self.labels), "lengths": as_dicts(self.lengths)}
 
 
-def _triples(labelled: Labelled) -> set[tuple[int, int, str]]:
-    return {
-        (start, end, label) for start, end, label in (labelled.spans if isinstance(labelled, Sentence) else labelled)
-    }
+def scores_by(pairs: Iterable[Pair], group: Callable[[Pair, Mention], Group]) -> dict[Group, Score]:
+    """A score for each group that has a gold or a predicted span, in order."""
+    right: list[Group] = []
+    missed: list[Group] = []
+    false: list[Group] = []
+    for pair in pairs:
+        for mention in pair.wanted:
+            (right if mention in pair.found else missed).append(group(pair, mention))
+        for mention in pair.found - pair.wanted:
+            false.append(group(pair, mention))
+    correct, gold, predicted = Counter(right), Counter(right + missed), Counter(right + false)
+    return {name: Score(gold[name], predicted[name], correct[name]) for name in sorted(gold | predicted)}
+
+
+def evaluation_of(pairs: Sequence[Pair]) -> Evaluation:
+    labels = scores_by(pairs, lambda _, mention: mention[2])
+    lengths = scores_by(pairs, lambda pair, mention: min(pair.length(mention), LONG))
+    gold, predicted, correct = (sum(getattr(s, name) for s in labels.values()) for name in Score.__match_args__)
+    named = {f"{length}{'+' * (length == LONG)}": score for length, score in lengths.items()}
+    return Evaluation(gold, predicted, correct, labels, named)
 
 
 def evaluate(gold: Iterable[Labelled], predicted: Iterable[Labelled]) -> Evaluation:
-    """Compare sentences, or lists of spans, in order. A span is correct if its start, end and label all are."""
-    counts: tuple[Counter[str], ...] = (Counter(), Counter(), Counter())
-    for index, (truth, guess) in enumerate(zip_longest(gold, predicted)):
-        if truth is None or guess is None:
-            short, other = ("gold", "predicted") if truth is None else ("predicted", "gold")
-            raise InputError(f"The {short} sentences end after {index}, but the {other} ones go on.")
-        if isinstance(truth, Sentence) and isinstance(guess, Sentence) and list(truth.tokens) != list(guess.tokens):
-            place = truth.source or f"Sentence {index}"
-            raise InputError(f"{place}: the gold and the predicted sentence have different tokens.")
-        wanted, found = _triples(truth), _triples(guess)
-        for counter, spans in zip(counts, (wanted, found, wanted & found), strict=True):
-            for _, _, label in spans:
-                counter[label] += 1
-    labels = {label: Score(*(counter[label] for counter in counts)) for label in sorted(counts[0] | counts[1])}
-    return Evaluation(counts[0].total(), counts[1].total(), counts[2].total(), labels)
+    """Compare sentences, or lists of spans, in order. A span is correct if its start, end and label all are.
+
+    Sentences that split one text differently are compared by characters. A prediction that lies within an unknown
+    stretch of the gold sentence is left out.
+    """
+    return evaluation_of([pair for pair in paired(gold, predicted) if pair.wanted or pair.found])

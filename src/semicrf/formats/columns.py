@@ -44,7 +44,9 @@ def parse_columns(lines: Iterable[Line], layout: Layout, name: str) -> Iterator[
     parse_tag = split_tag if prefixed else bare_tag
 
     def finished() -> Sentence:
-        sentence = Sentence(tokens, document=document, source=Source(name, first_line, True))
+        sentence = Sentence(
+            tokens, document=document, source=Source(name, first_line, range(first_line, first_line + len(tokens)))
+        )
         if spans := to_spans(tags):
             sentence.spans = sentence.located(spans)
         return sentence

@@ -1,0 +1,89 @@
+"""Lines up gold and predicted sentences, and puts their spans in the same terms."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from operator import itemgetter
+from typing import NamedTuple
+
+from semicrf.errors import InputError
+from semicrf.spans import Sentence, Span, Stretch
+
+Spans = Iterable[Span[str] | tuple[int, int, str]]
+Labelled = Sentence | Spans
+Mention = tuple[int, int, str, tuple[Stretch, ...]]  # start, end, label and gaps
+
+_NO_SENTENCE = Sentence([])
+
+
+class Pair(NamedTuple):
+    """One sentence's gold and predicted spans."""
+
+    sentence: Sentence
+    wanted: set[Mention]
+    found: set[Mention]
+    by_character: bool  # whether mentions count characters, because the two sides split the text differently
+
+    def tokens(self, start: int, end: int) -> Stretch:
+        """The gold tokens that a mention with these ends touches."""
+        if not self.by_character:
+            return start, end
+        offsets = self.sentence.offsets
+        return bisect_right(offsets, start, key=itemgetter(1)), bisect_left(offsets, end, key=itemgetter(0))
+
+    def length(self, mention: Mention) -> int:
+        start, end = self.tokens(mention[0], mention[1])
+        left_out = (self.tokens(*gap) for gap in mention[3])
+        return max(end - start - sum(last - first for first, last in left_out), 1) if mention[3] else end - start
+
+
+def mentions(spans: Spans) -> set[Mention]:
+    return {(s.start, s.end, s.label, s.gaps) if isinstance(s, Span) else (s[0], s[1], s[2], ()) for s in spans}
+
+
+def _in_characters(found: set[Mention], offsets: list[Stretch]) -> set[Mention]:
+    return {
+        (offsets[start][0], offsets[end - 1][1], label, tuple((offsets[a - 1][1], offsets[b][0]) for a, b in gaps))
+        for start, end, label, gaps in found
+    }
+
+
+def _first_difference(truth: Sentence, guess: Sentence, index: int) -> InputError:
+    token = next(at for at, (a, b) in enumerate(zip_longest(truth.tokens, guess.tokens)) if a != b)
+
+    def side(sentence: Sentence) -> tuple[str, str]:
+        place = sentence.source.of_token(min(token, len(sentence) - 1)) if sentence.source else f"Sentence {index}"
+        return str(place), f"{sentence.tokens[token]!r:.80}" if token < len(sentence) else "the end of the sentence"
+
+    (here, wanted), (there, found) = side(truth), side(guess)
+    return InputError(
+        f"{here}: the gold and the predicted sentence have different tokens: "
+        f"{wanted} here, but {found} {'in the prediction' if there == here else f'at {there}'}."
+    )
+
+
+def _outside(found: set[Mention], pair: Pair) -> set[Mention]:
+    """The mentions that do not lie wholly within an unknown stretch."""
+    known = bytearray(b"\1") * len(pair.sentence)
+    for start, end in pair.sentence.unknown:
+        known[start:end] = bytes(end - start)
+    return {mention for mention in found if known.find(1, *pair.tokens(mention[0], mention[1])) >= 0}
+
+
+def paired(gold: Iterable[Labelled], predicted: Iterable[Labelled]) -> Iterator[Pair]:
+    """Sentences with the same tokens, or else the same text, in order. The first that have neither are refused."""
+    for index, (truth, guess) in enumerate(zip_longest(gold, predicted)):
+        if truth is None or guess is None:
+            short, other, extra = ("gold", "predicted", guess) if truth is None else ("predicted", "gold", truth)
+            place = f" at {extra.source}" if isinstance(extra, Sentence) and extra.source else ""
+            raise InputError(f"The {short} sentences end after {index}, but the {other} ones go on{place}.")
+        found = mentions(guess.spans if isinstance(guess, Sentence) else guess)
+        if not isinstance(truth, Sentence):
+            yield Pair(_NO_SENTENCE, mentions(truth), found, False)
+            continue
+        pair = Pair(truth, mentions(truth.spans), found, False)
+        if isinstance(guess, Sentence) and list(truth.tokens) != list(guess.tokens):
+            if truth.text != guess.text:
+                raise _first_difference(truth, guess, index)
+            pair = Pair(truth, _in_characters(pair.wanted, truth.offsets), _in_characters(found, guess.offsets), True)
+        yield pair._replace(found=_outside(pair.found, pair) | (pair.found & pair.wanted)) if truth.unknown else pair
