@@ -19,9 +19,13 @@ class MissingExtraError(SemiCRFError, ImportError):
     """An optional dependency is not installed."""
 
 
-def require_torch(user: str) -> None:
-    if find_spec("torch") is None:
+_EXTRAS = {"torch": ("PyTorch", ["torch"]), "transformers": ("Transformers", ["torch", "transformers"])}
+
+
+def require_extra(extra: str, user: str) -> None:
+    name, packages = _EXTRAS[extra]
+    if not all(map(find_spec, packages)):
         raise MissingExtraError(
-            f'{user} needs PyTorch, the extra `torch`. Install it with pip install ".[torch]" in a clone of semicrf, '
-            "or with pip install torch."
+            f'{user} needs {name}, the extra `{extra}`. Install it with pip install ".[{extra}]" in a clone of '
+            f"semicrf, or with pip install {' '.join(packages)}."
         )

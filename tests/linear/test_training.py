@@ -112,7 +112,7 @@ def test_without_dev_data_held_out_sentences_raise_the_recall_of_rare_spans():
         return Sentence(words, [(places[0], places[0] + 1, "NAME")] * (generator.random() < 0.5))
 
     tagger, test = semicrf.train([sentence() for _ in range(500)]), [sentence() for _ in range(300)]
-    unaided = semicrf.Tagger(tagger.model, tagger.splitter, Decoding())
+    unaided = semicrf.Tagger(tagger.model, {"hscrf": Decoding()}, tagger.splitter)
     assert f1(tagger, test) > 0.15 > f1(unaided, test)
     probabilities = [span.probability for tagged in tagger.tag_many(test) for span in tagged.spans]
     assert np.mean(probabilities) < 0.4
@@ -136,7 +136,9 @@ def test_every_weight_has_its_own_name_and_the_names_are_true(tagger):
     assert {"lower[-1]='of'", "suffix='ed'", "lower[-1]=edge & shape='d'", "segment pattern=digits"} <= set(weights)
 
     # These words differ in one feature that has a weight.
-    first, second = (tagger.model.parts(Batch.of([Sentence([word])])).token[0, :, :4] for word in ("qqqqed", "qqqqjd"))
+    first, second = (
+        tagger.model.lattices(Batch.of([Sentence([word])]))[0].token[0, :, :4] for word in ("qqqqed", "qqqqjd")
+    )
     assert first - second == pytest.approx(weights["suffix='ed'"], abs=1e-5)
 
 

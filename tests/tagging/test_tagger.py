@@ -36,7 +36,7 @@ def test_any_inputs_give_what_each_gives_alone(tagger, inputs):
 @pytest.mark.parametrize("bonus", [0, 40])
 def test_probabilities_are_marginals_at_the_temperature_whatever_the_bonus(tagger, bonus):
     tokens, labels = ["3", "odd", "things", "sliced"], tagger.model.labels
-    parts = tagger.model.parts(Batch.of([Sentence(tokens)]))
+    (parts,) = tagger.model.lattices(Batch.of([Sentence(tokens)]))
     scores = {
         "scores": parts.span[None],
         "token_scores": parts.token[None],
@@ -48,7 +48,7 @@ def test_probabilities_are_marginals_at_the_temperature_whatever_the_bonus(tagge
     case = Case(
         len(labels), lengths=[4], **{name: part[..., : len(labels)].astype(float) / 3 for name, part in scores.items()}
     )
-    spans = Tagger(tagger.model, tagger.splitter, Decoding(bonus, 3.0)).tag(tokens).spans
+    spans = Tagger(tagger.model, {"hscrf": Decoding(bonus, 3.0)}, tagger.splitter).tag(tokens).spans
     assert len(spans) == 4 if bonus else 0 < len(spans) < 4
     expected = [case.span_probability(0, (start, end, labels.index(label))) for start, end, label in spans]
     assert [span.probability for span in spans] == pytest.approx(expected, rel=1e-9)

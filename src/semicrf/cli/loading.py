@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from semicrf.tagging import Tagger
 
 
-def open_tagger(model: Path, threads: int | None) -> "Tagger":
+def open_tagger(model: Path, threads: int | None, decoder: str | None = None, device: str | None = None) -> "Tagger":
     if threads:
         os.environ["OMP_NUM_THREADS"] = str(threads)  # PyTorch reads it when a neural model imports it
     from semicrf.api import load
 
     announce_compiling()
-    return load(model)
+    return load(model, decoder=decoder, device=device)

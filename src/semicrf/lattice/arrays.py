@@ -30,6 +30,9 @@ class Parts(NamedTuple):
     firsts: Ints  # [row]: its first position
     lengths: Ints  # [row]
     scale: float = 1.0  # multiplies every score: the inverse of a temperature
+    # With 2, a label y is two on these axes, 2y for one token and 2y + 1 for more, so that moves can tell them apart.
+    # Segments that are given or returned always have the label y.
+    twins: int = 1
 
 
 class Chart(NamedTuple):

@@ -175,14 +175,12 @@ def check_rows(spans: Sized, parts: Parts) -> None:
         raise InputError(f"Got {len(spans)} lists of spans; expected one for each of the {len(parts.lengths)} rows.")
 
 
-def assemble_segments(
-    spans: SpanRows, parts: Parts, *, whole_paths: bool, outside: int | None = None, labels: int | None = None
-) -> Segments:
+def assemble_segments(spans: SpanRows, parts: Parts, *, whole_paths: bool, outside: int | None = None) -> Segments:
     """One list of `(start, end, label)` for each row, checked against the parts.
 
     Whole paths are put in order, and must cover every token unless there is an `outside` label for the others.
     """
-    labels, bounds = labels or parts.transitions.shape[2], [0]
+    labels, bounds = parts.transitions.shape[2] // parts.twins, [0]
     triples: list[Triple] = []
     check_rows(spans, parts)
     for row, (given, n) in enumerate(zip(spans, parts.lengths.tolist(), strict=True)):

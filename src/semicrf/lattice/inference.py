@@ -57,6 +57,12 @@ def _sum(
     return log_z
 
 
+def _twinned(parts: Parts, segments: Segments) -> Segments:
+    if parts.twins == 1:
+        return segments
+    return segments._replace(labels=2 * segments.labels + (segments.ends - segments.starts > 1))
+
+
 def log_partition(parts: Parts, threads: int = 1) -> Floats:
     return _sum(parts, threads)
 
@@ -70,7 +76,7 @@ def expected_counts(parts: Parts, threads: int = 1, span_lengths: int | None = N
 def segment_probabilities(parts: Parts, segments: Segments, threads: int = 1) -> Floats:
     """The marginal of each segment, however long."""
     answers = np.zeros(len(segments.starts))
-    require_paths(_sum(parts, threads, NO_COUNTS, segments, answers))
+    require_paths(_sum(parts, threads, NO_COUNTS, _twinned(parts, segments), answers))
     return answers
 
 
@@ -88,6 +94,8 @@ def best_paths(parts: Parts, threads: int = 1, below: int | None = None) -> Segm
     require_paths(scores)
     columns = np.empty((3, positions), np.int64)
     found = Segments(np.empty(len(scores) + 1, np.int64), columns[0], columns[1], columns[2])
+    if parts.twins > 1:
+        labels //= parts.twins
     count = list_segments(
         parts.firsts, parts.lengths, ends, labels, parts.token.shape[2] if below is None else below, found
     )
@@ -102,5 +110,5 @@ def rows_of(segments: Segments) -> Ints:
 def path_scores(parts: Parts, paths: Segments, counts: Counts = NO_COUNTS) -> Floats:
     """The score of one whole segmentation for each row. The paths' own counts are taken from any `counts` given."""
     scores = np.empty(len(parts.lengths))
-    score_paths(parts, paths, counts, scores)
+    score_paths(parts, _twinned(parts, paths), counts, scores)
     return scores

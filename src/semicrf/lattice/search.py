@@ -13,7 +13,7 @@ from semicrf.lattice.semirings import LOG, MAX
 from semicrf.spans import Span, spans_from_columns
 
 
-def _row_alone(parts: Parts, row: int) -> Parts:
+def row_alone(parts: Parts, row: int) -> Parts:
     positions = slice(parts.firsts[row], parts.firsts[row] + parts.lengths[row])
     return parts._replace(
         token=parts.token[positions],
@@ -29,9 +29,11 @@ def _new_walk(parts: Parts, *, keep_options: bool) -> Walk:
     return new_walk(parts, len(parts.token), ends, labels, keep_options=keep_options)
 
 
-def _path(walk: Walk) -> list[Span[int]]:
+def _path(parts: Parts, walk: Walk) -> list[Span[int]]:
     starts = walk.ends.nonzero()[0]
-    return spans_from_columns(starts.tolist(), walk.ends[starts].tolist(), walk.labels[starts].tolist())
+    return spans_from_columns(
+        starts.tolist(), walk.ends[starts].tolist(), (walk.labels[starts] // parts.twins).tolist()
+    )
 
 
 def _variations(score: float, choices: Ints, options: Floats, fixed: int, most: int) -> Iterator[tuple[float, Ints]]:
@@ -53,7 +55,7 @@ def top_paths(parts: Parts, row: int, k: int) -> list[tuple[list[Span[int]], flo
 
     Every path but the best is an earlier one up to some decision, another choice there, and the best from then on.
     """
-    parts = _row_alone(parts, row)
+    parts = row_alone(parts, row)
     chart = new_chart(parts, len(parts.token), backward=False)
     walk = _new_walk(parts, keep_options=True)
     found: list[tuple[list[Span[int]], float]] = []
@@ -70,7 +72,7 @@ def top_paths(parts: Parts, row: int, k: int) -> list[tuple[list[Span[int]], flo
         walk.choices[: len(forced)] = forced
         walk.options.fill(-np.inf)
         decisions = walk_chart(parts, chart, walk, len(forced), NO_NOISE)
-        found.append((_path(walk), -cost))
+        found.append((_path(parts, walk), -cost))
         admit(siblings)
         choices, options = walk.choices[:decisions].copy(), walk.options[len(forced) : decisions]
         admit(_variations(-cost, choices, options, len(forced), k - len(found)))
@@ -79,11 +81,11 @@ def top_paths(parts: Parts, row: int, k: int) -> list[tuple[list[Span[int]], flo
 
 def sample_paths(parts: Parts, row: int, samples: int, seed: int) -> list[list[Span[int]]]:
     """Independent draws. The random stream comes from `seed` and the row's log Z, not from its place in the batch."""
-    parts = _row_alone(parts, row)
+    parts = row_alone(parts, row)
     chart, walk = new_chart(parts, len(parts.token), backward=False), _new_walk(parts, keep_options=False)
     log_z = np.float64(fill_chart(LOG, parts, chart))
     paths = []
     for noise in np.random.default_rng([seed, int(log_z.view(np.uint64))]).integers(1, 2**62, samples).tolist():
         walk_chart(parts, chart, walk, 0, noise)
-        paths.append(_path(walk))
+        paths.append(_path(parts, walk))
     return paths

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semicrf.compiled.lanes import LANES, WIDE_LANES, aligned_zeros, padded
+from semicrf.errors import InputError
 from semicrf.lattice.arrays import ROLES, Floats, Parts, pad_labels
 from semicrf.linear.attributes import find_attributes
 from semicrf.linear.features import Extractor, Index
@@ -83,11 +84,11 @@ class LinearModel:
     def saved(self) -> Saved:
         return self._saved
 
-    def parts(self, batch: Batch) -> Parts:
+    def lattices(self, batch: Batch) -> list[Parts]:
         words = find_words(batch)
         features = self._extractor.extract(words, find_attributes(batch, words, self._lexicon))
         vectors = self._vectors.of_words(words, batch) if self._vectors else NO_VECTORS
-        return score(self._weights, features, vectors, batch.firsts, batch.lengths, self._named, len(self.labels))
+        return [score(self._weights, features, vectors, batch.firsts, batch.lengths, self._named, len(self.labels))]
 
     def named_weights(self) -> Iterator[tuple[str, Floats]]:
         """Each feature's name and weights: `[role, label]` for a token's, `[label]` for a segment's. `O` scores 0."""
@@ -106,4 +107,11 @@ class LinearModel:
                 yield f"vector[{neighbour}] dimension {dimension}", weights.reshape(len(ROLES), -1)
 
 
-restore = LinearModel
+def restore(labels: list[str], saved: Saved, device: str | None) -> LinearModel:
+    require_cpu(device)
+    return LinearModel(labels, saved)
+
+
+def require_cpu(device: str | None) -> None:
+    if device not in (None, "auto", "cpu"):
+        raise InputError(f"The linear model runs on the CPU, so the device cannot be {device!r}.")

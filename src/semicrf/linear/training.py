@@ -12,7 +12,7 @@ from semicrf.linear.descent import Rates
 from semicrf.linear.features import Extractor, Features, Index
 from semicrf.linear.learner import Learner, pieces_of
 from semicrf.linear.lexicon import FOLDS, learn_lexicon
-from semicrf.linear.model import LinearModel
+from semicrf.linear.model import LinearModel, require_cpu
 from semicrf.linear.packing import to_saved
 from semicrf.linear.scoring import Weights, score
 from semicrf.linear.templates import PARTS, SEGMENT_TEMPLATES, TOKEN_TEMPLATES, compile_templates
@@ -20,7 +20,7 @@ from semicrf.linear.vectors import NO_VECTORS, Vectors
 from semicrf.linear.words import find_words
 from semicrf.tagging.corpus import Corpus
 from semicrf.tagging.decoding import Decoding
-from semicrf.tagging.options import Options, Progress
+from semicrf.tagging.options import Options, Progress, Trained
 from semicrf.tagging.tuning import Trial, choose_bonus, choose_decoding
 from semicrf.threads import meanwhile
 
@@ -39,7 +39,7 @@ Snapshot = tuple[Ints, Weights]  # each feature's row, and the weights
 def _trial(snapshot: Snapshot, features: Features, vectors: Floats, gold: Corpus, firsts: Ints, lengths: Ints) -> Trial:
     rows, weights = snapshot
     features = features._replace(of_words=rows[features.of_words], of_tokens=rows[features.of_tokens])
-    return Trial(score(weights, features, vectors, firsts, lengths, len(gold.named), len(gold.labels)), gold)
+    return Trial([score(weights, features, vectors, firsts, lengths, len(gold.named), len(gold.labels))], gold)
 
 
 def _fit(learner: Learner, options: Options) -> Snapshot:
@@ -62,9 +62,8 @@ def _fit_to_dev(learner: Learner, options: Options, try_on_dev: Callable[[Snapsh
     return kept
 
 
-def train(
-    corpus: Corpus, dev: Corpus | None, given: WordVectors | None, options: Options
-) -> tuple[LinearModel, Decoding]:
+def train(corpus: Corpus, dev: Corpus | None, given: WordVectors | None, options: Options) -> Trained:
+    require_cpu(options.device)
     batch, table = corpus.batch, None if given is None else Vectors.of(given)
     firsts, lengths = pieces_of(corpus)
     folds = firsts * FOLDS // len(batch.tokens)
@@ -110,4 +109,4 @@ def train(
     by_row[rows] = np.arange(len(rows))
     identities = (extractor.token_index.known()[by_row[1:] - 1], extractor.segment_index.known())
     saved = to_saved(corpus.labels, (TOKEN_TEMPLATES, SEGMENT_TEMPLATES), identities, weights, lexicon, words, table)
-    return LinearModel(corpus.labels, saved), decoding
+    return Trained(LinearModel(corpus.labels, saved), {"hscrf": decoding})

@@ -1,1 +1,1 @@
-"""Ye & Ling's neural model: a character CNN, word vectors and a BiLSTM under the hybrid output layer."""
+"""Ye & Ling's neural models, and Hugging Face encoders under the same output layers."""

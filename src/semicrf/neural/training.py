@@ -1,37 +1,44 @@
-"""Trains the network: AdamW with a warm-up and a linear fall, keeping a moving average of the weights."""
+"""Builds a network for a corpus, trains it, and tunes its decoders."""
 
-import copy
-import math
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from itertools import chain
 
-import numpy as np
 import torch
+from torch import nn
 
+from semicrf.errors import InputError
 from semicrf.formats.vectors import WordVectors
 from semicrf.lattice.assembly import Triple
+from semicrf.neural.checkpoints import Checkpoint, fingerprint
+from semicrf.neural.devices import choose_device
+from semicrf.neural.encoder import Encoder
 from semicrf.neural.model import NeuralModel
-from semicrf.neural.network import Network, Sizes
-from semicrf.neural.vocabulary import Encoded, Vocabulary, group_rows
+from semicrf.neural.network import Network
+from semicrf.neural.recipes import Recipe, recipe_for
+from semicrf.neural.recurrent import RecurrentEncoder
+from semicrf.neural.run import Run
+from semicrf.tagging.batch import Batch
 from semicrf.tagging.corpus import Corpus
 from semicrf.tagging.decoding import Decoding
-from semicrf.tagging.options import Options, Progress
+from semicrf.tagging.options import Interrupted, Options, Trained
 from semicrf.tagging.tuning import Trial, choose_decoding, f1_with
 
-_EPOCHS, _MOST_EPOCHS, _FEWEST_STEPS = 24, 100, 1500  # a small corpus gets more epochs
-_ROWS_IN_A_STEP, _TOKENS_IN_A_STEP = 32, 2000
-_RATE, _WORD_RATE, _DECAY, _BETAS, _WARM_UP, _LARGEST_GRADIENT = 4e-3, 1.5e-3, 0.02, (0.9, 0.98), 200, 5.0
-_LONGEST_AVERAGE = 1000  # steps
+_log = logging.getLogger("semicrf")
+_JOINT_DECODERS = {"joint": [0, 1], "hscrf": [0], "crf": [1]}
 
 
 @contextmanager
-def _torch_settings(options: Options) -> Iterator[None]:
+def _torch_settings(options: Options, device: torch.device) -> Iterator[None]:
     """Seed PyTorch and set its threads, and then put the caller's back."""
     threads = torch.get_num_threads()
     torch.set_num_threads(options.threads)
     try:
-        with torch.random.fork_rng(devices=[]), torch.enable_grad():
+        with (
+            torch.random.fork_rng(devices=range(torch.cuda.device_count() * (device.type == "cuda"))),
+            torch.enable_grad(),
+        ):
             torch.default_generator.manual_seed(options.seed)
             yield
     finally:
@@ -48,60 +55,78 @@ def _spans_by_row(corpus: Corpus) -> list[list[Triple]]:
     return spans
 
 
-def train(
-    corpus: Corpus, dev: Corpus | None, vectors: WordVectors | None, options: Options
-) -> tuple[NeuralModel, Decoding]:
-    with _torch_settings(options):
-        sizes = Sizes() if vectors is None else Sizes(word=vectors.values.shape[1])
-        vocabulary, starting_vectors = Vocabulary.learn(corpus.batch.tokens, vectors, sizes.word)
-        network = Network(vocabulary, corpus.labels, sizes)
-        for number, vector in starting_vectors.items():
-            network.words.weight.data[number] = torch.from_numpy(vector)
-        model = _fit(network, vocabulary, corpus, dev, options)
-        return model, choose_decoding([] if dev is None else [Trial(model.parts(dev.batch), dev)], Decoding())
-
-
-def _fit(network: Network, vocabulary: Vocabulary, corpus: Corpus, dev: Corpus | None, options: Options) -> NeuralModel:
-    encoded, spans, lengths = Encoded(vocabulary, corpus.batch), _spans_by_row(corpus), corpus.batch.lengths
-    random = np.random.default_rng(options.seed)
-    rows_in_a_step = min(max(len(lengths) // 50, 4), _ROWS_IN_A_STEP)
-    steps = len(group_rows(lengths, np.arange(len(lengths)), rows_in_a_step, _TOKENS_IN_A_STEP))
-    epochs = options.epochs or min(max(_EPOCHS, math.ceil(_FEWEST_STEPS / steps)), _MOST_EPOCHS)
-    warm_up = min(_WARM_UP, epochs * steps / 10)
-
-    parameters = list(network.parameters())
-    others = [parameter for parameter in parameters if parameter is not network.words.weight]
-    groups: list[dict[str, Any]] = [
-        {"params": [network.words.weight], "lr": _WORD_RATE, "weight_decay": 0.0},
-        {"params": others},
-    ]
-    optimiser = torch.optim.AdamW(groups, _RATE, _BETAS, weight_decay=_DECAY, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / warm_up, 1) * (1 - step / (epochs * steps))
+def _within_cap(batch: Batch, spans: list[list[Triple]], cap: int) -> tuple[Batch, list[list[Triple]]]:
+    rows = [row for row, own in enumerate(spans) if all(end - start <= cap for start, end, _ in own)]
+    if not any(spans[row] for row in rows):
+        raise InputError(f"The paper recipe caps spans at {cap} tokens, which leaves no span to learn. Use fast.")
+    if left_out := len(spans) - len(rows):
+        _log.warning(
+            f"The paper recipe leaves out {left_out:,} of {len(spans):,} training sentences, which have a span of "
+            f"over {cap} tokens. The fast recipe keeps them."
+        )
+    tokens = chain.from_iterable(
+        batch.tokens[batch.firsts[row] : batch.firsts[row] + batch.lengths[row]] for row in rows
     )
-    average = copy.deepcopy(network).requires_grad_(False)
-    model, best, kept = NeuralModel(corpus.labels, vocabulary, average), -1.0, average.state_dict()
-    f1: float | None = None
+    return Batch(list(tokens), batch.lengths[rows].tolist(), batch.contexts[rows]), [spans[row] for row in rows]
 
-    for epoch in range(epochs):
-        batches = group_rows(lengths, random.permutation(len(lengths)), rows_in_a_step, _TOKENS_IN_A_STEP)
-        total = seen = 0.0
-        for step, index in enumerate(random.permutation(steps), 1):
-            inputs = encoded.take(batches[index])
-            loss = network.output(network(inputs), [spans[row] for row in batches[index]], inputs.lengths)
-            optimiser.zero_grad()
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(parameters, _LARGEST_GRADIENT)
-            optimiser.step()
-            schedule.step()
-            share = 1 / min(1 + (epoch * steps + step) / 10, _LONGEST_AVERAGE)
-            for mean, parameter in zip(average.parameters(), parameters, strict=True):
-                mean.lerp_(parameter.detach(), share)
-            total, seen = total + loss.item() * len(inputs.lengths), seen + len(inputs.lengths)
-            if step == steps and dev is not None:
-                f1 = f1_with([Trial(model.parts(dev.batch), dev)], 0.0)
-                if f1 >= best:
-                    best, kept = f1, copy.deepcopy(average.state_dict())
-            options.report(Progress(epoch + step / steps, epochs, total / seen, f1))
-    average.load_state_dict(kept)
-    return model
+
+def _new_network(recipe: Recipe, corpus: Corpus, vectors: WordVectors | None, options: Options) -> Network:
+    architecture = recipe.architecture
+    if architecture.layers == "gscrf" and not architecture.max_length:
+        starts = corpus.span_starts()
+        architecture = architecture._replace(max_length=int((corpus.ends[starts] - starts).max()))
+    if options.encoder is not None:
+        from semicrf.neural.transformer import TransformerEncoder
+
+        encoder: Encoder = TransformerEncoder.download(options.encoder)
+    else:
+        encoder = RecurrentEncoder.learn(architecture, recipe.noise, corpus.batch.tokens, vectors)
+        architecture = encoder.vocabulary.architecture
+    network = Network(architecture, encoder, corpus.labels, recipe.noise)
+    if options.recipe == "paper":
+        for module in network.modules():
+            if isinstance(module, nn.Linear):
+                nn.init.xavier_uniform_(module.weight)
+                nn.init.zeros_(module.bias)
+    return network
+
+
+def _checkpoint(
+    recipe: Recipe, corpora: list[Corpus], vectors: WordVectors | None, options: Options
+) -> Checkpoint | None:
+    if options.checkpoint is None:
+        return None
+    data = [(c.batch.tokens, c.batch.lengths, c.batch.contexts, c.labels, c.ends, c.token_labels) for c in corpora]
+    settings = (recipe, options.seed, options.epochs, options.encoder)
+    return Checkpoint(options.checkpoint, fingerprint(settings, *chain.from_iterable(data), *(vectors or ())))
+
+
+def train(corpus: Corpus, dev: Corpus | None, vectors: WordVectors | None, options: Options) -> Trained:
+    words, device = options.model.split("-"), choose_device(options.device)
+    recipe = recipe_for(options.recipe, words[0], words[-1])
+    layers = _JOINT_DECODERS if words[-1] == "jnt" else {words[-1]: [0]}
+    batch, spans = corpus.batch, _spans_by_row(corpus)
+    if cap := recipe.architecture.max_length:
+        batch, spans = _within_cap(batch, spans, cap)
+
+    with _torch_settings(options, device):
+        run = Run(_new_network(recipe, corpus, vectors, options).to(device), recipe, batch, spans, options)
+        checkpoint = _checkpoint(recipe, [corpus] if dev is None else [corpus, dev], vectors, options)
+        if checkpoint and run.resume(checkpoint):
+            _log.warning(f"Going on from the checkpoint in {options.checkpoint}.")
+        model = NeuralModel(corpus.labels, run.average)
+
+        def trials() -> dict[str, list[Trial]]:
+            if dev is None:
+                return {name: [] for name in layers}
+            lattices = model.lattices(dev.batch)
+            return {name: [Trial([lattices[index] for index in own], dev)] for name, own in layers.items()}
+
+        whole = run.train(dev and (lambda: f1_with(next(iter(trials().values())), 0.0)), checkpoint)
+        decoders = {
+            name: choose_decoding(own, Decoding(layers=layers[name]), with_bonus=options.recipe != "paper")
+            for name, own in (trials() if whole else dict.fromkeys(layers, ())).items()
+        }
+    if not whole:
+        raise Interrupted(Trained(model, decoders))
+    return Trained(model, decoders)

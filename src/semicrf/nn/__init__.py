@@ -1,8 +1,8 @@
 """PyTorch output layers on the lattice's kernels. They are batch first, and `forward` returns a loss."""
 
-from semicrf.errors import require_torch
+from semicrf.errors import require_extra
 
-require_torch("semicrf.nn")
+require_extra("torch", "semicrf.nn")
 
 from semicrf.nn.crf import CRF  # noqa: E402
 from semicrf.nn.gscrf import GSCRF  # noqa: E402

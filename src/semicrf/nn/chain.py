@@ -14,7 +14,7 @@ from semicrf.lattice.segments import roles_of
 from semicrf.schemes import Tag
 from semicrf.spans import OUTSIDE
 
-PREFIXES = "SBIE"  # by role
+_PREFIXES = "SBIE"  # by role
 
 
 def chain_path(tags: Ints, lengths: Ints) -> Segments:
@@ -42,7 +42,7 @@ class Scheme:
         """The tags that spell a span. A tag that the scheme lacks raises KeyError."""
         if label == OUTSIDE:
             return [self._indices[OUTSIDE, ""]] * length
-        prefixes = [PREFIXES[role] for role in roles_of(length)] if self._closes else ["B", *"I" * (length - 1)]
+        prefixes = [_PREFIXES[role] for role in roles_of(length)] if self._closes else ["B", *"I" * (length - 1)]
         return [self._indices[prefix, str(label)] for prefix in prefixes]
 
     def span_probabilities(self, parts: Parts, spans: Sequence[Iterable[Any]]) -> list[Floats]:

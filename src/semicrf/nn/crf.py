@@ -20,7 +20,7 @@ from semicrf.schemes import split_tag
 IGNORED = -100
 
 
-def forbid(scores: Tensor, legal: np.ndarray[Any, np.dtype[np.bool_]]) -> Tensor:
+def _forbid(scores: Tensor, legal: np.ndarray[Any, np.dtype[np.bool_]]) -> Tensor:
     return scores.masked_fill(torch.from_numpy(~legal).to(scores.device), -torch.inf)
 
 
@@ -48,7 +48,7 @@ class CRF(nn.Module):
         check_size("emissions", emissions, self.num_tags)
         moves: list[Tensor] = [self.transitions, self.start_transitions, self.end_transitions]
         if self._scheme:
-            moves = list(map(forbid, moves, (self._scheme.moves, self._scheme.starts, self._scheme.ends)))
+            moves = list(map(_forbid, moves, (self._scheme.moves, self._scheme.starts, self._scheme.ends)))
         return TensorLattice(Scores(emissions[:, :, None], moves[0], None, None, moves[1], moves[2]), lengths)
 
     def _open(self, emissions: Tensor, mask: Tensor | None) -> tuple[Kept, TensorLattice]:

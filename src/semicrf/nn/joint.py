@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from semicrf.lattice import RankedPath
+from semicrf.lattice import RankedPath, joint
 from semicrf.lattice.assembly import SpanRows
 from semicrf.nn.hscrf import HSCRF
 from semicrf.nn.lattice import Lengths, uncompiled
@@ -54,26 +54,10 @@ class JointCRF(nn.Module):
     ) -> list[list[RankedPath]]:
         """The best `k` among both layers' best `k`. `log_prob` is the mean of the two layers' log probabilities."""
         kept = Kept(kept_positions(states, lengths, mask))
-        layers = [(layer, layer.lattice(kept.pack(states), kept.lengths)) for layer in (self.hscrf, self.crf)]
-        found: list[dict[tuple[Span[int], ...], float]] = [{} for _ in kept.lengths]
-        for layer, lattice in layers:
-            rows = (
-                [[path] for path in lattice.best()]
-                if k == 1
-                else [[p for p, _ in ranked] for ranked in lattice.top_k(k)]
-            )
-            for rank in range(max(map(len, rows), default=0)):
-                paths = [layer.spans_of(row[min(rank, len(row) - 1)]) for row in rows]
-                first, second = (judge.path_losses(own, paths, strict=False) for judge, own in layers)
-                for candidates, path, loss in zip(found, paths, (first + second).tolist(), strict=True):
-                    if loss < torch.inf:  # the CRF can propose a span that is over the HSCRF's cap
-                        candidates[tuple(path)] = -loss / 2
+        lattices = [layer.lattice(kept.pack(states), kept.lengths).parts for layer in (self.hscrf, self.crf)]
         return [
-            [
-                RankedPath(kept.unpack_spans(row, path), candidates[path])
-                for path in sorted(candidates, key=lambda p: -candidates[p])[:k]
-            ]
-            for row, candidates in enumerate(found)
+            [RankedPath(kept.unpack_spans(row, self.hscrf.spans_of(path)), log_prob) for path, log_prob in ranked]
+            for row, ranked in enumerate(joint.top_paths(lattices, k))
         ]
 
     def decode(self, states: Tensor, lengths: Lengths = None, *, mask: Tensor | None = None) -> list[list[Span[int]]]:

@@ -46,7 +46,7 @@ class TensorLattice:
     """The lattice of a layer, with the methods of `semicrf.Lattice`. Its sums are taken in float64 on the CPU."""
 
     @uncompiled
-    def __init__(self, scores: Scores, lengths: Lengths = None, max_length: MaxLength = None) -> None:
+    def __init__(self, scores: Scores, lengths: Lengths = None, max_length: MaxLength = None, twins: int = 1) -> None:
         self._scores = scores
         arrays: dict[str, Any] = dict(zip(Scores._fields, map(_array, scores), strict=True))
         bulk = next(given for given in (scores.scores, scores.token_scores, scores.transitions) if given is not None)
@@ -55,6 +55,8 @@ class TensorLattice:
             np.float64 if any(given is not None and given.dtype == torch.float64 for given in scores) else np.float32
         )
         self.parts = assemble(**arrays, lengths=on_host(lengths), max_length=max_length, dtype=dtype)
+        if twins > 1:
+            self.parts = self.parts._replace(twins=twins)
 
     def _plain(self) -> Lattice:
         return Lattice.of_parts(self.parts, torch.get_num_threads())
@@ -69,6 +71,8 @@ class TensorLattice:
     @uncompiled
     def _counts(self, parts: Parts, part: str) -> Tensor:
         counts: Tensor = Marginals.apply(parts, part, *self._scores)  # type: ignore[no-untyped-call]
+        if parts.twins > 1:
+            counts = torch.unflatten(counts, -1, (-1, parts.twins)).sum(dim=-1)
         return counts.reshape(*self._shape, *counts.shape[1:])
 
     def log_partition(self) -> Tensor:

@@ -52,24 +52,12 @@ class SpanLayer(nn.Module):
             )
         self.num_labels, self.outside = num_labels, outside
 
-    # A subclass gives the lattice of rows that have no holes. The methods after it say how its segments spell spans.
-
     def lattice(self, inputs: Tensor, lengths: Lengths = None) -> TensorLattice:
+        """The distribution itself, for rows that have no holes."""
         raise NotImplementedError
-
-    def path_losses(self, lattice: TensorLattice, spans: SpanRows, *, strict: bool = True) -> Tensor:
-        return lattice.log_loss(
-            assemble_segments(spans, lattice.parts, whole_paths=True, outside=self.outside), strict=strict
-        )
 
     def spans_of(self, path: list[Span[int]]) -> list[Span[int]]:
         return [span for span in path if span.label != self.outside]
-
-    def label_marginals(self, lattice: TensorLattice) -> Tensor:
-        return lattice.token_marginals()
-
-    def probabilities_in(self, lattice: TensorLattice, spans: SpanRows) -> list[Tensor]:
-        return lattice.span_probabilities(spans)
 
     def _open(self, inputs: Tensor, lengths: Lengths, mask: Tensor | None) -> tuple[Kept, TensorLattice]:
         kept = Kept(kept_positions(inputs, lengths, mask))
@@ -87,7 +75,8 @@ class SpanLayer(nn.Module):
     ) -> Tensor:
         """The negative log-likelihood of the gold spans; by default, its mean over rows."""
         kept, lattice = self._open(inputs, lengths, mask)
-        return reduce(self.path_losses(lattice, kept.pack_spans(spans)), reduction, kept)
+        gold = assemble_segments(kept.pack_spans(spans), lattice.parts, whole_paths=True, outside=self.outside)
+        return reduce(lattice.log_loss(gold), reduction, kept)
 
     @uncompiled
     @torch.no_grad()
@@ -112,7 +101,7 @@ class SpanLayer(nn.Module):
     def marginals(self, inputs: Tensor, lengths: Lengths = None, *, mask: Tensor | None = None) -> Tensor:
         """`[batch, position, label]`: the probability that a token is in a span of each label; differentiable."""
         kept, lattice = self._open(inputs, lengths, mask)
-        return kept.unpack(self.label_marginals(lattice))
+        return kept.unpack(lattice.token_marginals())
 
     @uncompiled
     def span_probabilities(
@@ -120,7 +109,7 @@ class SpanLayer(nn.Module):
     ) -> list[Tensor]:
         """For each row, the exact probability of each span asked about."""
         kept, lattice = self._open(inputs, lengths, mask)
-        return self.probabilities_in(lattice, kept.pack_spans(spans))
+        return lattice.span_probabilities(kept.pack_spans(spans))
 
 
 class SegmentLayer(SpanLayer):

@@ -1,70 +1,57 @@
 """The word-level CRF of Ye & Ling (2018), whose transitions depend on the encoder's state."""
 
-from itertools import pairwise
-
-import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from semicrf.lattice.assembly import SpanRows, assemble_segments
+from semicrf.lattice.arrays import BEGIN, END, INSIDE, ROLES, SINGLE
 from semicrf.nn.autograd import Scores
-from semicrf.nn.chain import PREFIXES, Scheme, chain_path
-from semicrf.nn.crf import forbid
 from semicrf.nn.lattice import Lengths, TensorLattice
 from semicrf.nn.layer import SpanLayer, check_size
-from semicrf.schemes import to_spans
-from semicrf.spans import OUTSIDE, Span
 
 
 class PairCRF(SpanLayer):
-    """A chain over legal BIOES tags, in which a pair scores `W[previous, next] . h + b[previous, next]`."""
+    """A chain over legal BIOES tags, in which a pair scores `W[previous, next] . h + b[previous, next]`.
+
+    Such a chain is also a lattice over spans, if each label has a twin for spans of several tokens. Pairs between
+    spans are its transitions, and pairs within one are its token scores. The first of those is B I and not I I, which
+    the beginning token's score makes up for; in a span of two tokens it is B E, which the span's score makes up for.
+    """
 
     def __init__(self, input_size: int, num_labels: int, *, outside: int | None = None) -> None:
         super().__init__(num_labels, outside)
-        self._names = [OUTSIDE if label == outside else str(label) for label in range(num_labels)]
-        tags = [[(OUTSIDE, "")] if name == OUTSIDE else [(prefix, name) for prefix in PREFIXES] for name in self._names]
-        self._scheme = Scheme([tag for own in tags for tag in own])
-        self._labels = [label for label, own in enumerate(tags) for _ in own]
-        count = len(self._labels)
+        sizes = torch.tensor([1 if label == outside else len(ROLES) for label in range(num_labels)])
+        count = int(sizes.sum())
+        tags = sizes.cumsum(0) - sizes + torch.arange(len(ROLES))[:, None] * (sizes > 1)  # [role, label]
         self.pairs = nn.Linear(input_size, (count + 1) * count)  # the last "previous" is the start
         self.end_scores = nn.Parameter(torch.zeros(count))
 
-    def lattice(self, inputs: Tensor, lengths: Lengths = None) -> TensorLattice:
-        """Each of its segments is one token, and its labels are the tags."""
+        opening, closing = tags[[SINGLE, BEGIN]].T.flatten(), tags[[SINGLE, END]].T.flatten()
+        between = torch.cat([closing, torch.tensor([count])])[:, None] * count + opening
+        within = tags[[BEGIN, INSIDE, INSIDE, BEGIN]] * count + tags[[INSIDE, INSIDE, END, END]]
+        length = torch.zeros(3, num_labels, 2)
+        length[1:, :, 0] = length[0, :, 1] = length[:, sizes == 1, 1] = -torch.inf
+        self.closing: Tensor
+        self.legal: Tensor
+        self.length: Tensor
+        self.register_buffer("closing", closing, persistent=False)
+        self.register_buffer("legal", torch.cat([between.flatten(), within.flatten()]), persistent=False)
+        self.register_buffer("length", length.flatten(1), persistent=False)
+
+    def lattice(self, inputs: Tensor, lengths: Lengths = None, *, firsts: Tensor | None = None) -> TensorLattice:
+        """`firsts[position]` marks where sentences start, if a row is several end to end."""
         check_size("states", inputs, self.pairs.in_features)
-        count, scheme = len(self._labels), self._scheme
-        moves, opening = torch.split(torch.unflatten(self.pairs(inputs), 2, (count + 1, count)), [count, 1], dim=2)
-        first = torch.arange(inputs.shape[1], device=inputs.device)[:, None, None] == 0
-        start, end = forbid(torch.zeros_like(self.end_scores), scheme.starts), forbid(self.end_scores, scheme.ends)
-        return TensorLattice(Scores(opening * first, forbid(moves, scheme.moves), None, None, start, end), lengths)
-
-    def _checked(
-        self, lattice: TensorLattice, spans: SpanRows, *, whole_paths: bool
-    ) -> list[list[tuple[int, int, str]]]:
-        segments = assemble_segments(
-            spans, lattice.parts, whole_paths=whole_paths, outside=self.outside, labels=self.num_labels
-        )
-        bounds, starts, ends, labels = (column.tolist() for column in segments)
-        named = list(zip(starts, ends, map(self._names.__getitem__, labels), strict=True))
-        return [named[first:last] for first, last in pairwise(bounds)]
-
-    def path_losses(self, lattice: TensorLattice, spans: SpanRows, *, strict: bool = True) -> Tensor:
-        paths = self._checked(lattice, spans, whole_paths=True)
-        tags = [tag for path in paths for start, end, name in path for tag in self._scheme.run(name, end - start)]
-        return lattice.log_loss(chain_path(np.array(tags, np.int64), lattice.parts.lengths), strict=strict)
-
-    def spans_of(self, path: list[Span[int]]) -> list[Span[int]]:
-        return [
-            Span(start, end, int(name))
-            for start, end, name in to_spans([self._scheme.tags[step.label] for step in path])
-        ]
-
-    def label_marginals(self, lattice: TensorLattice) -> Tensor:
-        by_tag = lattice.marginals()[:, :, 0]
-        labels = torch.tensor(self._labels, device=by_tag.device)
-        return by_tag.new_zeros(*by_tag.shape[:2], self.num_labels).index_add(2, labels, by_tag)
-
-    def probabilities_in(self, lattice: TensorLattice, spans: SpanRows) -> list[Tensor]:
-        return lattice.constant(
-            self._scheme.span_probabilities(lattice.parts, self._checked(lattice, spans, whole_paths=False))
-        )
+        twins = 2 * self.num_labels
+        pairs = functional.linear(inputs, self.pairs.weight[self.legal], self.pairs.bias[self.legal])
+        pairs = pairs.to(torch.promote_types(pairs.dtype, torch.float32))
+        moves, opening, within = torch.split(pairs, [twins * twins, twins, 2 * twins], dim=2)
+        if firsts is None:
+            firsts = torch.arange(inputs.shape[1], device=inputs.device) == 0
+        opening = opening * firsts[:, None]
+        b_i, i_i, i_e, b_e = torch.unflatten(within.repeat_interleave(2, dim=2), 2, (4, twins)).unbind(2)
+        begin, pair = torch.stack([b_i - i_i, b_e - i_e - b_i + i_i]).roll(-1, dims=2)
+        token = torch.stack([opening, opening + begin, i_i, i_e], dim=2)
+        span = torch.stack([torch.zeros_like(pair), pair], dim=2)
+        moves = torch.unflatten(moves, 2, (twins, twins))
+        scores = Scores(span, moves, token, self.length, None, self.end_scores[self.closing])
+        return TensorLattice(scores, lengths, twins=2)

@@ -68,8 +68,9 @@ class Model(Protocol):
 
     name: str
     labels: list[str]  # by lattice index; `O`, if there is one, is last
-    threaded: bool  # whether `parts` already uses every core
+    threaded: bool  # whether `lattices` already uses every core
 
-    def parts(self, batch: Batch) -> Parts: ...
+    def lattices(self, batch: Batch) -> list[Parts]:
+        """One for each of its output layers."""
 
     def saved(self) -> Saved: ...

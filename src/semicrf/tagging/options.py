@@ -1,7 +1,11 @@
-"""What every trainer is told, and what it reports as it goes."""
+"""What every trainer is told, what it reports as it goes, and what it returns."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from semicrf.tagging.batch import Model
+from semicrf.tagging.decoding import Decoding
 
 
 class Progress(NamedTuple):
@@ -12,7 +16,30 @@ class Progress(NamedTuple):
 
 
 class Options(NamedTuple):
+    """As the arguments of `semicrf.train` with the same names."""
+
+    model: str
     seed: int
     epochs: int | None  # None leaves it to the trainer
     threads: int
     report: Callable[[Progress], None]
+    recipe: str = "fast"
+    encoder: str | None = None
+    device: str | None = None
+    checkpoint: Path | None = None
+    resume: bool = False
+
+
+class Trained(NamedTuple):
+    model: Model
+    decoders: dict[str, Decoding]  # the first is the default
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C in training. `tagger` is the best one so far."""
+
+    tagger: Any = None
+
+    def __init__(self, trained: Trained) -> None:
+        super().__init__()
+        self.trained = trained

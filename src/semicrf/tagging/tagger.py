@@ -2,21 +2,23 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import partial
-from itertools import chain, repeat
+from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from semicrf.compiled.decorators import kernel
 from semicrf.errors import InputError
-from semicrf.lattice.arrays import Ints
+from semicrf.lattice import joint
+from semicrf.lattice.arrays import Ints, Parts
 from semicrf.lattice.kernels import Segments
-from semicrf.spans import Sentence, named_labels, spans_from_columns
+from semicrf.spans import Reading, Sentence, named_labels, spans_from_columns
 from semicrf.storage import Saved, write_model
 from semicrf.tagging.batch import Batch, Model, contexts
 from semicrf.tagging.decoding import Decoding, best_spans, span_probabilities
+from semicrf.tagging.readings import MOST_READINGS, readings_of
 from semicrf.text import Splitter
 from semicrf.threads import in_order, thread_count
 
@@ -31,6 +33,16 @@ class _Job(NamedTuple):
 
     sentences: list[Sentence]
     context_sizes: list[int]  # how many of them each context has
+
+
+@dataclass(slots=True)
+class _Request:
+    probabilities: bool
+    top_k: int | None
+
+    def __post_init__(self) -> None:
+        if self.top_k is not None and not 1 <= self.top_k <= MOST_READINGS:
+            raise InputError(f"top_k is {self.top_k}; expected a number from 1 to {MOST_READINGS:,}.")
 
 
 def _new_sentence(given: Input) -> Sentence:
@@ -81,28 +93,42 @@ def _place_spans(found: Segments, firsts: Ints, edges: Ints, rows: Ints, places:
 class Tagger:
     """Finds labelled spans. Get one from `semicrf.train` or `semicrf.load`. Threads may share it."""
 
-    def __init__(self, model: Model, splitter: Splitter, decoding: Decoding) -> None:
-        self.model, self.splitter, self.decoding = model, splitter, decoding
+    def __init__(self, model: Model, decoders: dict[str, Decoding], splitter: Splitter) -> None:
+        self.model, self.decoders, self.splitter = model, decoders, splitter
+        self.decoding = next(iter(decoders.values()))
         self.labels = named_labels(model.labels)
 
     def __repr__(self) -> str:
         return f"<Tagger {self.model.name}: {', '.join(self.labels)}>"
 
+    def with_decoder(self, name: str) -> "Tagger":
+        """The same model under one of its `decoders`. A `jnt` model has `"joint"`, `"hscrf"` and `"crf"`."""
+        if name not in self.decoders:
+            raise InputError(f"A {self.model.name} model has no decoder {name!r}. It has {', '.join(self.decoders)}.")
+        return Tagger(self.model, {name: self.decoders[name], **self.decoders}, self.splitter)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model folder. An earlier model there is replaced; any other folder that holds files is refused."""
         settings, arrays = self.model.saved()
-        shared = {"model": self.model.name, "labels": self.model.labels, "decoding": asdict(self.decoding)}
+        decoders = {name: asdict(decoding) for name, decoding in self.decoders.items()}
+        shared = {"model": self.model.name, "labels": self.model.labels, "decoders": decoders}
         write_model(path, Saved({**shared, "settings": settings, "splitter": asdict(self.splitter)}, arrays))
 
-    def tag(self, text: Input, *, probabilities: bool = True) -> Sentence:
+    def tag(self, text: Input, *, probabilities: bool = True, top_k: int | None = None) -> Sentence:
         """Tag raw text of any length, a list of tokens, or a `Sentence`, which is left as it is.
 
-        A `Sentence` that has text and no tokens is split as raw text is.
+        A `Sentence` that has text and no tokens is split as raw text is. With `top_k`, the result's `readings` are
+        the most probable ways to label the whole input.
         """
-        return self._finish(_Job([_new_sentence(text)], [1]), probabilities)[0]
+        return self._finish(_Job([_new_sentence(text)], [1]), _Request(probabilities, top_k))[0]
 
     def tag_many(
-        self, inputs: Iterable[Input], probabilities: bool = True, *, threads: int | None = None
+        self,
+        inputs: Iterable[Input],
+        probabilities: bool = True,
+        *,
+        top_k: int | None = None,
+        threads: int | None = None,
     ) -> Iterator[Sentence]:
         """Tag each input, lazily and in order, a few thousand tokens at a time.
 
@@ -111,9 +137,10 @@ class Tagger:
         if isinstance(inputs, str | Sentence):
             raise InputError("tag_many takes several inputs. For one text or Sentence, use tag.")
         workers = 1 if self.model.threaded else thread_count(threads)
-        return chain.from_iterable(in_order(partial(self._finish, probabilities=probabilities), _jobs(inputs), workers))
+        finish = partial(self._finish, request=_Request(probabilities, top_k))
+        return chain.from_iterable(in_order(finish, _jobs(inputs), workers))
 
-    def _finish(self, job: _Job, probabilities: bool) -> list[Sentence]:
+    def _finish(self, job: _Job, request: _Request) -> list[Sentence]:
         sentences = job.sentences
         own_text = [index for index, sentence in enumerate(sentences) if sentence.has_own_text]
         row_lengths = {}  # for raw text, which may be several rows
@@ -128,16 +155,38 @@ class Tagger:
         numbers = np.arange(len(job.context_sizes)).repeat(job.context_sizes).repeat(rows)
         batch = Batch(list(chain.from_iterable(tokens)), lengths, numbers)
         if batch.tokens:
-            self._give_spans(sentences, own_text, rows, batch, probabilities)
+            every = self.model.lattices(batch)
+            lattices = [every[layer] for layer in self.decoding.layers]
+            self._give_spans(sentences, own_text, rows, batch, lattices, request.probabilities)
+            if request.top_k:
+                self._give_readings(sentences, rows, lattices, request.top_k)
+        elif request.top_k:
+            for sentence in sentences:
+                sentence.readings = [Reading([], 1.0)]
         return sentences
 
+    def _give_readings(self, sentences: list[Sentence], rows: Ints, lattices: list[Parts], k: int) -> None:
+        ranked = joint.top_paths([parts._replace(scale=1 / self.decoding.temperature) for parts in lattices], k)
+        for sentence, (first, last) in zip(sentences, pairwise([0, *rows.cumsum().tolist()]), strict=True):
+            firsts = lattices[0].firsts[first:last]
+            sentence.readings = readings_of(
+                sentence, ranked[first:last], (firsts - firsts[:1]).tolist(), self.labels, k
+            )
+
     def _give_spans(
-        self, sentences: list[Sentence], own_text: list[int], rows: Ints, batch: Batch, probabilities: bool
+        self,
+        sentences: list[Sentence],
+        own_text: list[int],
+        rows: Ints,
+        batch: Batch,
+        lattices: list[Parts],
+        probabilities: bool,
     ) -> None:
-        parts = self.model.parts(batch)
-        found = best_spans(parts, len(self.labels), self.decoding.bonus)
+        found = best_spans(lattices, len(self.labels), self.decoding.bonus)
         sureness = (
-            span_probabilities(parts, found, self.decoding.temperature).tolist() if probabilities else repeat(None)
+            span_probabilities(lattices[0], found, self.decoding.temperature).tolist()
+            if probabilities
+            else repeat(None)
         )
 
         places, after = np.empty((6, len(found.starts)), np.int64), np.empty(len(rows), np.int64)

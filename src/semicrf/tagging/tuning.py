@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,18 +23,19 @@ _FEWEST_SPANS_TO_CALIBRATE = 100
 class Trial(NamedTuple):
     """A model's scores for consecutive rows of a corpus."""
 
-    parts: Parts
+    lattices: list[Parts]
     gold: Corpus
 
     def predict(self, bonus: float) -> tuple[Segments, NDArray[np.bool_]]:
         """The best spans, and which of them are right."""
-        spans = best_spans(self.parts, len(self.gold.named), bonus)
-        firsts = self.parts.firsts[rows_of(spans)]
+        spans = best_spans(self.lattices, len(self.gold.named), bonus)
+        firsts = self.lattices[0].firsts[rows_of(spans)]
         starts = firsts + spans.starts
         return spans, (self.gold.ends[starts] == firsts + spans.ends) & (self.gold.token_labels[starts] == spans.labels)
 
     def wanted(self) -> int:
-        first, end = self.parts.firsts[0], self.parts.firsts[-1] + self.parts.lengths[-1]
+        parts = self.lattices[0]
+        first, end = parts.firsts[0], parts.firsts[-1] + parts.lengths[-1]
         return int(
             np.count_nonzero(self.gold.ends[first:end] * (self.gold.token_labels[first:end] < len(self.gold.named)))
         )
@@ -52,15 +54,15 @@ def choose_bonus(trials: Sequence[Trial]) -> tuple[float, float]:
     return float(_BONUSES[best]), float(scores[best])
 
 
-def choose_decoding(trials: Sequence[Trial], default: Decoding) -> Decoding:
+def choose_decoding(trials: Sequence[Trial], default: Decoding, *, with_bonus: bool = True) -> Decoding:
     """The best bonus, and the temperature at which its spans' probabilities have the least log loss."""
     if not trials:
         return default
-    bonus, _ = choose_bonus(trials)
-    predictions = [(trial.parts, *trial.predict(bonus)) for trial in trials]
+    bonus = choose_bonus(trials)[0] if with_bonus else 0.0
+    predictions = [(trial.lattices[0], *trial.predict(bonus)) for trial in trials]
     correct = np.concatenate([right for _, _, right in predictions])
     if len(correct) < _FEWEST_SPANS_TO_CALIBRATE or correct.all():
-        return Decoding(bonus, default.temperature)
+        return replace(default, bonus=bonus)
 
     def loss(index: int) -> float:
         sure = np.concatenate(
@@ -70,4 +72,4 @@ def choose_decoding(trials: Sequence[Trial], default: Decoding) -> Decoding:
 
     # The loss falls and then rises, so look for the first temperature that is better than the next.
     turn = bisect_left(range(len(_TEMPERATURES) - 1), True, key=lambda index: loss(index) < loss(index + 1))
-    return Decoding(bonus, float(_TEMPERATURES[turn]))
+    return replace(default, bonus=bonus, temperature=float(_TEMPERATURES[turn]))

@@ -6,35 +6,32 @@ import re
 import shutil
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 import numpy as np
 import safetensors.numpy
-from numpy.typing import NDArray
 
 from semicrf.errors import ModelError
+from semicrf.storage.migrations import FORMAT_VERSION, upgrade
+from semicrf.storage.saved import Saved
 
 FORMAT = "semicrf"
-FORMAT_VERSION = 1
 MANIFEST = "model.json"
+CHECKPOINT = "checkpoint"  # the folder of an unfinished run, within its model's
+CHECKPOINT_STATE = "training.safetensors"
 _WEIGHTS = re.compile(r"weights-[0-9a-f]{8}\.safetensors")
 _UNFINISHED = re.compile(r"\.semicrf-[0-9a-f]{32}\.tmp")
-
-Arrays = dict[str, NDArray[Any]]
-
-
-class Saved(NamedTuple):
-    settings: dict[str, Any]
-    arrays: Arrays
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / MANIFEST
     if not folder.is_dir():
         raise ModelError(f"{folder}: there is no such model folder. `semicrf train --output FOLDER` makes one.")
+    if not path.is_file() and (folder / CHECKPOINT / CHECKPOINT_STATE).is_file():
+        raise ModelError(f"{folder}: its training did not finish. Run the same `semicrf train` with --resume.")
     if not path.is_file():
         raise ModelError(f"{folder}: not a semicrf model, since it has no {MANIFEST}.")
     try:
@@ -59,7 +56,7 @@ def read_model(path: str | os.PathLike[str]) -> Saved:
             f"{folder}: the model has format version {version}, newer than the {FORMAT_VERSION} that this semicrf "
             "reads. Upgrade semicrf."
         )
-    if version != FORMAT_VERSION or not _WEIGHTS.fullmatch(str(name)):
+    if version not in range(1, FORMAT_VERSION + 1) or not _WEIGHTS.fullmatch(str(name)):
         raise ModelError(f"{folder / MANIFEST}: the file is damaged: it names no format version or no weights.")
     try:
         content = (folder / str(name)).read_bytes()
@@ -68,24 +65,38 @@ def read_model(path: str | os.PathLike[str]) -> Saved:
     if _weights_name(content) != name:
         raise ModelError(f"{folder / str(name)}: the file is cut off or damaged. Copy the model again.")
     try:
-        return Saved(manifest, safetensors.numpy.load(content))
+        return upgrade(Saved(manifest, safetensors.numpy.load(content)))
     except safetensors.SafetensorError as error:
         raise ModelError(f"{folder / str(name)}: the file is damaged ({error}).") from None
+    except (LookupError, TypeError) as error:
+        raise ModelError(f"{folder / MANIFEST}: the file is damaged ({error}).") from None
 
 
 def _is_ours(file: Path) -> bool:
     return bool(_WEIGHTS.fullmatch(file.name) or _UNFINISHED.fullmatch(file.name))
 
 
+def _is_checkpoint(path: Path) -> bool:
+    if path.name == CHECKPOINT and path.is_dir():
+        return all(_is_ours(file) or file.name in (CHECKPOINT_STATE, MANIFEST) for file in path.iterdir())
+    return path.name == CHECKPOINT_STATE
+
+
+def remove_checkpoint(folder: Path) -> None:
+    """Delete what training wrote there, and nothing else."""
+    if folder.is_dir() and (folder / CHECKPOINT_STATE).exists() and _is_checkpoint(folder):
+        shutil.rmtree(folder)
+
+
 def check_destination(path: str | os.PathLike[str]) -> None:
-    """Raise unless a model may be saved there: the path is free, an empty folder, or a model."""
+    """Raise unless a model may be saved there: the path is free, an empty folder, a model or an unfinished run."""
     folder = Path(path)
     nearest = next(parent for parent in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(parent))
     if not nearest.is_dir():
         raise ModelError(f"{nearest}: this is a file, and a model is a folder. Choose another name.")
     if not os.access(nearest, os.R_OK | os.W_OK):
         raise ModelError(f"{nearest}: no permission to write here.")
-    if folder.is_dir() and not all(map(_is_ours, folder.iterdir())):
+    if folder.is_dir() and not all(_is_ours(file) or _is_checkpoint(file) for file in folder.iterdir()):
         try:
             _read_manifest(folder)
         except ModelError:
@@ -131,25 +142,3 @@ def write_model(path: str | os.PathLike[str], saved: Saved) -> None:
                 file.unlink()
     except OSError as error:
         raise ModelError(f"{folder}: the model cannot be saved: {error.strerror}.") from None
-
-
-def pack_strings(strings: Iterable[str]) -> NDArray[np.uint8]:
-    """Strings as an array, for safetensors: the bytes of a JSON list."""
-    return np.frombuffer(json.dumps(list(strings), separators=(",", ":")).encode(), np.uint8)
-
-
-def unpack_strings(array: NDArray[np.uint8]) -> list[str]:
-    return [str(string) for string in json.loads(array.tobytes())]
-
-
-def check_shapes(arrays: Arrays, **shapes: tuple[int | str, ...]) -> None:
-    """Raise ValueError unless the arrays have these shapes. Axes of one name must be of one size."""
-    sizes: dict[int | str, int] = {}
-    for name, shape in shapes.items():
-        found = arrays[name].shape
-        expected = tuple(
-            sizes.setdefault(axis, size) if isinstance(axis, str) else axis
-            for axis, size in zip(shape, found, strict=True)
-        )
-        if found != expected:
-            raise ValueError(f"{name} has shape {found}, not {expected}")

@@ -1,0 +1,108 @@
+"""One training run, step by step. A step depends only on the seed, its number and the state that is checkpointed."""
+
+import copy
+import math
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from semicrf.lattice.arrays import Ints
+from semicrf.lattice.assembly import SpanRows
+from semicrf.neural.checkpoints import Checkpoint, deferred_interrupt
+from semicrf.neural.devices import has_fast_bfloat16
+from semicrf.neural.network import Network
+from semicrf.neural.optimiser import Optimiser
+from semicrf.neural.recipes import Recipe
+from semicrf.tagging.batch import Batch
+from semicrf.tagging.options import Options, Progress
+
+_MOST_EPOCHS = 100  # that a small corpus is raised to
+_FEWEST_ROWS, _STEPS_IN_A_SMALL_CORPUS = 4, 50
+
+
+@dataclass
+class _Standing:
+    step: int = 0
+    loss: float = 0.0  # summed over this epoch's rows
+    rows: int = 0
+    f1: float | None = None
+    best_f1: float = -1.0
+    best_epoch: int = 0
+
+
+class Run:
+    """`average` is the network to judge and to keep. `spans` has the gold spans of each row of `batch`."""
+
+    def __init__(self, network: Network, recipe: Recipe, batch: Batch, spans: SpanRows, options: Options) -> None:
+        self._network, self._recipe, self._batch, self._spans, self._options = network, recipe, batch, spans, options
+        self._numbered, self._memory = network.encoder.number(batch), network.new_memory(batch)
+        shared = {id(value): value for value in vars(network.encoder).values() if not isinstance(value, dict)}
+        self.average = copy.deepcopy(network, shared).requires_grad_(False).eval()  # the vocabulary is not copied
+        self._best: dict[str, torch.Tensor] = {}
+        self._now = _Standing()
+
+        schedule = recipe.schedule
+        small = 1 if schedule.sgd else min(len(spans) / _STEPS_IN_A_SMALL_CORPUS / schedule.rows, 1)
+        self._rows = max(int(schedule.rows * small), _FEWEST_ROWS)
+        self._steps = len(self._groups(0))
+        needed = min(math.ceil(schedule.fewest_steps / self._steps), _MOST_EPOCHS)
+        self._epochs = options.epochs or max(schedule.epochs, needed)
+        self._optimiser = Optimiser(network, self.average, schedule, self._epochs, self._steps)
+        self._mixed = schedule.mixed_precision and has_fast_bfloat16(network.device)
+
+    def _groups(self, epoch: int) -> list[Ints]:
+        random = np.random.default_rng([self._options.seed, epoch])
+        groups = self._numbered.groups(random, self._rows, self._recipe.schedule.tokens)
+        return [groups[index] for index in random.permutation(len(groups))]
+
+    def _stateful(self) -> dict[str, Any]:
+        owners = {"network": self._network, "average": self.average, "optimiser": self._optimiser}
+        return owners | ({"memory": self._memory} if self._memory else {})
+
+    def resume(self, checkpoint: Checkpoint) -> bool:
+        if found := checkpoint.read(insist=self._options.resume):
+            self._now, self._best = _Standing(**found[0]), found[1].get("best", {})
+            for name, owner in self._stateful().items():
+                owner.load_state_dict(found[1][name])
+        return bool(found)
+
+    def _step(self, rows: Ints) -> None:
+        now, random = self._now, np.random.default_rng([self._options.seed, self._now.step, 1])
+        seed, device = int(random.integers(2**62)), self._network.device
+        (torch.default_generator if device.type == "cpu" else torch).manual_seed(seed)
+        inputs = self._numbered.take(rows, alone=random.random() < self._recipe.noise.documents)
+        with torch.autocast("cpu", torch.bfloat16, enabled=self._mixed):
+            loss = self._network(inputs, self._batch, rows, [self._spans[row] for row in rows], self._memory)
+        self._optimiser.step(loss, now.step)
+        now.step, now.loss, now.rows = now.step + 1, now.loss + loss.item() * len(rows), now.rows + len(rows)
+
+    def _finished(self) -> bool:
+        done, patience = self._now.step // self._steps, self._recipe.schedule.patience
+        stalled = patience and self._best and not self._options.epochs and done - self._now.best_epoch >= patience
+        return done == self._epochs or bool(stalled and 2 * done >= self._epochs)
+
+    def train(self, dev_f1: Callable[[], float] | None, checkpoint: Checkpoint | None) -> bool:
+        """Leaves the best weights in `average`. It returns false if Ctrl-C stopped it."""
+        now, groups = self._now, self._groups(self._now.step // self._steps)
+        with deferred_interrupt() as interrupted:
+            while not self._finished():
+                self._step(groups[now.step % self._steps])
+                epoch, within = divmod(now.step, self._steps)
+                loss, stop = now.loss / now.rows, interrupted.is_set()
+                if not within:
+                    now.loss, now.rows, groups = 0.0, 0, self._groups(epoch)
+                    if dev_f1 and (f1 := dev_f1()) >= now.best_f1:
+                        now.best_f1, now.best_epoch, self._best = f1, epoch, copy.deepcopy(self.average.state_dict())
+                    now.f1 = f1 if dev_f1 else None
+                if checkpoint and (stop or not within):
+                    states = {name: owner.state_dict() for name, owner in self._stateful().items()}
+                    checkpoint.write(asdict(now), {**states, "best": self._best})
+                self._options.report(Progress(now.step / self._steps, self._epochs, loss, now.f1))
+                if stop:
+                    break
+        if self._best:
+            self.average.load_state_dict(self._best)
+        return self._finished()
