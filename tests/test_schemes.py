@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semicrf import Span
-from semicrf.schemes import split_tag, to_bio, to_spans
+from semicrf.schemes import split_tag, to_spans, to_tags
 
 
 @pytest.mark.parametrize(
@@ -26,4 +26,4 @@ def test_spans_survive_bio(pieces):
     spans, end = [], 0
     for gap, length, label in pieces:
         spans.append((end + gap, end := end + gap + length, label))
-    assert to_spans([split_tag(tag) for tag in to_bio([Span(*span) for span in spans], end)]) == spans
+    assert to_spans([split_tag(tag) for tag in to_tags([Span(*span) for span in spans], end)]) == spans

@@ -2,18 +2,42 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from enum import StrEnum
 from functools import lru_cache
 
 from semicrf.spans import OUTSIDE, Span
 
 # The label of spans whose tags are a prefix and nothing else: B, I, O.
 UNNAMED = "SPAN"
+UNKNOWN = "?"
 
 _PREFIXED = re.compile(r"(?P<prefix>[BIESLUM])(?:[-_](?P<label>.+))?", re.IGNORECASE)
 _SUFFIXED = re.compile(r"(?P<label>.+)[-_](?P<prefix>[BIESLU])")
 _BIOES_OF = {"L": "E", "U": "S", "M": "I"}
 
 Tag = tuple[str, str]  # one of B, I, O, E and S, and the label
+
+
+class Scheme(StrEnum):
+    IO = "io"
+    IOB1 = "iob1"
+    BIO = "bio"
+    BIOES = "bioes"
+    BILOU = "bilou"
+    BMES = "bmes"
+    BARE = "bare"  # labels with no prefix, of which a run is one span
+    TOKEN = "token"  # labels with no prefix, each a span of its own
+
+
+# The prefix of a span's only token, and of its first, middle and last.
+PREFIXES = {
+    Scheme.IO: "IIII",
+    Scheme.IOB1: "IIII",
+    Scheme.BIO: "BBII",
+    Scheme.BIOES: "SBIE",
+    Scheme.BILOU: "UBIL",
+    Scheme.BMES: "SBME",
+}
 
 
 @lru_cache(maxsize=4096)
@@ -49,8 +73,35 @@ def to_spans(tags: Sequence[Tag]) -> list[tuple[int, int, str]]:
     return spans
 
 
-def to_bio(spans: Iterable[Span[str]], tokens: int) -> list[str]:
+def to_tags(spans: Iterable[Span[str]], tokens: int, scheme: Scheme = Scheme.BIO) -> list[str]:
+    """The tags of spans that do not overlap. IOB1 needs them in order."""
     tags = [OUTSIDE] * tokens
+    only, first, middle, last = (f"{prefix}-" for prefix in PREFIXES[scheme]) if scheme in PREFIXES else [""] * 4
     for start, end, label in spans:
-        tags[start:end] = [f"B-{label}", *[f"I-{label}"] * (end - start - 1)]
+        size = end - start
+        tags[start:end] = [only + label] if size == 1 else [first + label, *[middle + label] * (size - 2), last + label]
+        if scheme is Scheme.IOB1 and start and tags[start - 1][2:] == label:
+            tags[start] = f"B-{label}"
     return tags
+
+
+def ill_formed(
+    tags: Sequence[Sequence[Tag]], spans: Sequence[Sequence[tuple[int, int, str]]], scheme: Scheme | None
+) -> list[tuple[int, int]]:
+    """The sentence and token at which each span breaks the scheme. By default, that is the one that fits best."""
+    opened_by_i, needless_b, unclosed, closing = [], [], [], False
+    for index, (row, found) in enumerate(zip(tags, spans, strict=True)):
+        for start, end, label in found:
+            first, last = row[start][0], row[end - 1][0]
+            closing |= last in "ES"
+            if first in "IE":
+                opened_by_i.append((index, start))
+            elif first == "B" and not (start and row[start - 1][1] == label):
+                needless_b.append((index, start))
+            if first == "B" and last != "E":
+                unclosed.append((index, end - 1))
+    if scheme in (Scheme.BIOES, Scheme.BILOU, Scheme.BMES) or (scheme is None and closing):
+        return sorted(opened_by_i + unclosed)
+    if scheme in (Scheme.IO, Scheme.IOB1) or (scheme is None and len(opened_by_i) > 3 * len(needless_b)):
+        return needless_b
+    return opened_by_i

@@ -17,6 +17,11 @@ def named_labels(labels: Iterable[str]) -> list[str]:
     return [label for label in labels if label != OUTSIDE]
 
 
+def between_gaps(start: int, end: int, gaps: Iterable[Stretch]) -> list[Stretch]:
+    edges = [start, *chain.from_iterable(gaps), end]
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
 @dataclass(frozen=True, slots=True, order=True, repr=False)
 class Span(Generic[Label]):
     """Tokens `start` to `end`, half-open, with a label. Spans compare, sort, hash and unpack as those three."""
@@ -38,8 +43,7 @@ class Span(Generic[Label]):
         return ()
 
     def pieces(self) -> list[Stretch]:
-        edges = [self.start, *chain.from_iterable(self.gaps), self.end]
-        return list(zip(edges[::2], edges[1::2], strict=True))
+        return between_gaps(self.start, self.end, self.gaps)
 
     def __repr__(self) -> str:
         known = ((name, getattr(self, name)) for name in ("text", "probability", "gaps"))

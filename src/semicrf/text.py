@@ -3,12 +3,14 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Self
 
 import regex
+
+from semicrf.spans import Stretch
 
 _LETTER = r"[\p{L}\p{N}\p{M}_\u00ad\u200c\u200d]"
 _GAP = r"\s\x1c-\x1f\u200b\ufeff"
@@ -23,6 +25,12 @@ _CLITIC = regex.compile(r"n?'\p{Ll}{1,2}")
 _ABBREVIATION = regex.compile(r"\p{L}[\p{L}.]{0,9}\.")
 _BLANK_LINE = regex.compile(r"\n[^\S\n]*\n")
 _OPENS_A_SENTENCE = regex.compile(r"[^\p{Ll}\p{Pe}\p{Pf},;.!?]")
+_TITLE = regex.compile(r"(?r)(?<!\p{L})\p{Lu}\p{L}{0,3}\.\Z")
+_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_UNSPACED = regex.compile(rf"(?:[{_SCRIPTS}]\p{{M}}*+)++")
+_CHARACTER = regex.compile(r".\p{M}*+")
+_LONGEST_UNSPACED_WORD = 16
+_STOPS = "!.?।。！？"
 
 
 def composed(token: str) -> str:
@@ -40,7 +48,7 @@ def _any_of(words: list[str]) -> str:
 
 @dataclass(frozen=True)
 class Splitter:
-    """The defaults suit English news. `learn` takes them from a corpus."""
+    """The defaults suit English news. `learn` takes them from a corpus of tokens, and `fit` from one of raw text."""
 
     unit: str = "word"  # or "character", or "space" if punctuation stays on its word
     in_words: str = "-.'&"  # the marks that do not split a word
@@ -51,6 +59,8 @@ class Splitter:
     clitics: list[str] = field(default_factory=list)  # split from their word, as 's is
     abbreviations: list[str] = field(default_factory=list)  # keep their full stop
     sentence_ends: list[str] = field(default_factory=list)
+    titles: bool = False  # whether a sentence goes on after a short capitalised word and a stop, such as Dr. or J.
+    unspaced_words: list[str] | None = None  # in a script without spaces, all else is characters; None keeps runs whole
 
     @classmethod
     def learn(cls, sentences: Sequence[Sequence[str]]) -> Self:
@@ -93,7 +103,46 @@ class Splitter:
                 if _ABBREVIATION.fullmatch(token) and 4 * count > counts[token[:-1]]
             ),
             sentence_ends=ends,
+            unspaced_words=sorted(
+                token
+                for token in counts
+                if not token.isascii() and 1 < len(token) <= _LONGEST_UNSPACED_WORD and _UNSPACED.fullmatch(token)
+            ),
         )
+
+    @classmethod
+    def fit(cls, marked: Sequence[tuple[str, Sequence[Stretch]]]) -> Self:
+        """For texts that have no tokens, only the characters of their spans: one that seldom splits against those."""
+        quoted = [text[start:end] for text, spans in marked for start, end in spans]
+        few = len(quoted) / 200
+        cuts = [  # where a span starts or ends with no space beside it: two characters on each side
+            f"{text[max(edge - 2, 0) : edge]:>2}{text[edge : edge + 2]:<2}"
+            for text, spans in marked
+            for edge in set(chain.from_iterable(spans))
+            if 0 < edge < len(text) and not (text[edge - 1].isspace() or text[edge].isspace())
+        ]
+        visible = sum(len("".join(text.split())) for text, _ in marked)
+        unspaced = sum(len(run) for text, _ in marked if not text.isascii() for run in _UNSPACED.findall(text))
+        if 2 * unspaced > visible or 2 * sum(cut[1:3].isalpha() for cut in cuts) > max(len(quoted), 20):
+            splitter = cls("character", sentence_ends=[stop for stop in _STOPS if stop != "."])
+        elif 20 * len(cuts) < len(quoted) and (
+            sum(text.endswith((",", ";", ":")) for text in quoted) > max(5 * len(cuts), 10 * few)
+            or sum(len("".join(text.split())) for text in quoted) >= visible
+        ):
+            return cls("space")
+        else:
+
+            def uncut(marks: str, inside: regex.Pattern[str]) -> str:
+                found = Counter(mark for cut in cuts if cut[2:] != "'s" for mark in inside.findall(cut))
+                return "".join(mark for mark in marks if found[mark] <= few)
+
+            in_words, in_numbers = uncut(cls.in_words, _IN_WORD), uncut(cls.in_numbers, _IN_NUMBER)
+            splitter = cls("word", in_words, in_numbers, clitics=["'s"], sentence_ends=list(_STOPS), titles=True)
+            splitter = replace(splitter, unspaced_words=[])
+        crossed: Counter[str] = Counter()
+        for tokens, lengths in map(splitter.split, quoted):
+            crossed.update(tokens[end - 1] for end in accumulate(lengths[:-1]))
+        return replace(splitter, sentence_ends=[stop for stop in splitter.sentence_ends if crossed[stop] <= few])
 
     @cached_property
     def _token(self) -> regex.Pattern[str]:
@@ -112,6 +161,27 @@ class Splitter:
     @cached_property
     def _abbreviations(self) -> frozenset[str]:
         return frozenset(self.abbreviations)
+
+    @cached_property
+    def _unspaced_words(self) -> dict[str, bool]:
+        """Every start of a known word, and whether it is a word itself."""
+        words = self.unspaced_words or []
+        return {word[:size]: False for word in words for size in range(1, len(word))} | dict.fromkeys(words, True)
+
+    def _space_out(self, run: regex.Match[str]) -> str:
+        """A run of a script without spaces, with spaces around each longest known word, or else each character."""
+        characters, known, words, start = _CHARACTER.findall(run[0]), self._unspaced_words, [], 0
+        while start < len(characters):
+            word = longer = characters[start]
+            end = start + 1
+            for after in range(end, len(characters)):
+                if (longer := longer + characters[after]) not in known:
+                    break
+                if known[longer]:
+                    word, end = longer, after + 1
+            words.append(word)
+            start = end
+        return f" {' '.join(words)} "
 
     def _tokens(self, piece: str) -> list[str]:
         if piece in self._abbreviations or piece in self.clitics:
@@ -136,6 +206,8 @@ class Splitter:
         tokens: list[str] = []
         ends, spaced = self.sentence_ends, self.unit != "character"
         cuts, marks = {0}, []
+        if self.unspaced_words is not None and not text.isascii():
+            text = _UNSPACED.sub(self._space_out, text)
         for paragraph in _BLANK_LINE.split(text) if "\n" in text else (text,):
             for piece in paragraph.split():
                 if spaced and piece.isalnum():
@@ -145,7 +217,7 @@ class Splitter:
                 tokens += (piece,) if len(piece) == 1 and piece.isascii() else self._tokens(piece)
                 if not spaced:
                     marks += [after for after, token in enumerate(tokens[first:], first + 1) if token in ends]
-                elif piece[-1] in ends and tokens[-1] in ends:
+                elif piece[-1] in ends and tokens[-1] in ends and not (self.titles and _TITLE.match(piece)):
                     marks.append(len(tokens))
             cuts.add(len(tokens))
         cuts.update(after for after in marks if after < len(tokens) and _OPENS_A_SENTENCE.match(tokens[after]))

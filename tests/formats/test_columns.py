@@ -83,8 +83,6 @@ def test_sentences_know_their_document_and_line(read):
         ("a O\n\n#tag\nb B-X\n", "f.conll:3: 1 column"),
         ("a B-X\nb I-X\nc 0\n", "f.conll:3: '0' is not a tag"),
         ("a\nb\n", "f.conll:1: found no column of tags"),
-        ('{"text": "a b"}\n', "f.conll:1: this is JSON or XML"),
-        ("<data><a>b c</a></data>\n", "f.conll:1: this is JSON or XML"),
         ("a\0 \0O\0\n", "f.conll:1: this is not UTF-8"),
     ],
 )
@@ -130,6 +128,7 @@ def test_any_text_gives_sentences_or_a_clear_error(read, pieces):
         ("formats/en_pud-ud-test.iob2", (1000, 21176, 1075)),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*esp.testb:9291.*ill-formed")
 def test_public_corpora_have_their_counts(data, name, counts):
     sentences = semicrf.read(data / name)
     assert (len(sentences), sum(map(len, sentences)), sum(len(s.spans) for s in sentences)) == counts

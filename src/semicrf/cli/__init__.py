@@ -1,18 +1,22 @@
 """The `semicrf` command. Each subcommand imports the models only when it runs, so that `--help` is quick."""
 
+import io
 import sys
 from typing import Annotated
 
 import typer
 
+from semicrf.cli.check import check
+from semicrf.cli.convert import convert
 from semicrf.cli.evaluate import evaluate
+from semicrf.cli.score import score
 from semicrf.cli.tag import tag
-from semicrf.cli.terminal import harmless
+from semicrf.cli.terminal import harmless, plain_messages
 from semicrf.cli.train import train
 from semicrf.errors import SemiCRFError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (train, tag, evaluate):
+for command in (train, tag, evaluate, score, check, convert):
     app.command()(command)
 
 
@@ -32,8 +36,11 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
-        app(prog_name="semicrf")
+        with plain_messages():
+            app(prog_name="semicrf")
     except (SemiCRFError, OSError) as error:
         sys.exit(harmless(str(error)))
     except MemoryError:

@@ -1,48 +1,47 @@
 """`semicrf evaluate`."""
 
-import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from semicrf import evaluation
 from semicrf.cli.loading import open_tagger
-from semicrf.cli.terminal import harmless
-from semicrf.formats.columns import read_corpus
+from semicrf.cli.options import AsJson, Decoder, Device, Report, Threads, TrainingData, reads
+from semicrf.cli.output import refuse_to_overwrite
+from semicrf.cli.results import show
+from semicrf.evaluation import analyse
+from semicrf.formats import ReadOptions, read_corpus
+from semicrf.spans import Sentence
 
 
-def _print_table(result: evaluation.Evaluation) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    def cells(score: evaluation.Score) -> list[str]:
-        return [f"{100 * ratio:.2f}" for ratio in (score.precision, score.recall, score.f1)] + [
-            str(score.gold),
-            str(score.predicted),
-        ]
-
-    headings = ("precision", "recall", "F1", "gold", "predicted")
-    columns = [
-        Column(name, total, justify="right", no_wrap=True) for name, total in zip(headings, cells(result), strict=True)
-    ]
-    table = Table(Column("label", "all", overflow="fold"), *columns, box=box.SIMPLE, show_footer=True, show_edge=False)
-    for label, score in result.labels.items():
-        table.add_row(harmless(label), *cells(score))
-    Console(markup=False, emoji=False, highlight=False).print(table)
-
-
+@reads
 def evaluate(
     model: Annotated[Path, Argument(metavar="MODEL", help="A model folder.")],
-    gold: Annotated[str, Argument(metavar="GOLD", help="A column file with the right tags.")],
-    as_json: Annotated[bool, Option("--json", help="Print JSON, with scores from 0 to 1.")] = False,
-    threads: Annotated[int | None, Option(min=1, metavar="N", help="By default, one for each core.")] = None,
+    gold: Annotated[list[str], Argument(metavar="GOLD...", help="Files or folders with the right spans.")],
+    train: TrainingData = None,
+    against: Annotated[
+        Path | None, Option(metavar="MODEL|FILE", help="Another model, or its predictions, for a paired test.")
+    ] = None,
+    as_json: AsJson = False,
+    report: Report = None,
+    decoder: Decoder = None,
+    device: Device = None,
+    threads: Threads = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
-    """Tag labelled sentences, and print precision, recall and F1 for each label."""
-    tagger, sentences = open_tagger(model, threads), read_corpus(gold)
-    result = evaluation.evaluate(sentences, tagger.tag_many(sentences, probabilities=False, threads=threads))
-    if as_json:
-        print(json.dumps(result.to_dict(), indent=2))
-    else:
-        _print_table(result)
+    """Tag labelled data, and print precision, recall and F1 for each label and length."""
+    refuse_to_overwrite(report, [model, *gold, *(train or ()), against])
+    tagger, sentences = open_tagger(model, threads, decoder, device), read_corpus(gold, reading.with_attributes())
+    inputs = [sentence.unlabelled() for sentence in sentences]
+    other: Iterable[Sentence] | None = None
+    if against and (against / "model.json").is_file():
+        other = open_tagger(against, threads, None, device).tag_many(inputs, probabilities=False, threads=threads)
+    elif against:
+        other = read_corpus(against)
+    seen = read_corpus(train, reading) if train else None
+    analysis = analyse(
+        sentences, tagger.tag_many(inputs, probabilities=False, threads=threads), train=seen, against=other
+    )
+    show(analysis, as_json, report, f"{model} on {', '.join(gold)}")

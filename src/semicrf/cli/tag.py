@@ -2,74 +2,80 @@
 
 import os
 import sys
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 from typer import Argument, Option
 
 from semicrf.cli.loading import open_tagger
-from semicrf.cli.terminal import harmless
-from semicrf.errors import InputError
-from semicrf.formats.inputs import InputFormat, stream_inputs
-from semicrf.formats.lines import STDIN
-from semicrf.formats.writers import WRITERS, OutputFormat
+from semicrf.cli.options import Decoder, Device, Threads, reads
+from semicrf.cli.output import refuse_to_overwrite, write
+from semicrf.cli.view import as_view
+from semicrf.formats import writers
+from semicrf.formats.inputs import stream_inputs
+from semicrf.formats.lines import STDIN, suffix_of
+from semicrf.formats.options import Format, ReadOptions
+from semicrf.pages import tagged_page
+from semicrf.spans import Sentence
 
 
-def _refuse_to_overwrite(output: Path, source: str) -> None:
-    if output.is_file() and (source == STDIN or Path(source).exists()):
-        read_from = os.fstat(0) if source == STDIN else Path(source).stat()
-        if os.path.samestat(output.stat(), read_from):
-            raise InputError(f"{output}: this is the input too. Choose another file for the output.")
+class OutputFormat(StrEnum):
+    JSONL = "jsonl"
+    CONLL = "conll"
+    CSV = "csv"
+    TSV = "tsv"
+    HTML = "html"
+    TERMINAL = "terminal"
 
 
-def _write(pieces: Iterable[str], output: Path | None) -> None:
-    from semicrf.storage import replacing
-
-    destination: AbstractContextManager[BinaryIO]
-    try:
-        if output is None:
-            destination = nullcontext(sys.stdout.buffer)
-        else:
-            destination = output.open("wb") if output.exists() and not output.is_file() else replacing(output.resolve())
-        with destination as file:
-            shown = file.isatty()
-            for piece in pieces:
-                file.write((harmless(piece) if shown else piece).encode(errors="backslashreplace"))
-                if shown:
-                    file.flush()
-            file.flush()
-    except BrokenPipeError:
-        raise  # Typer ends quietly
-    except OSError as error:
-        raise InputError(f"{output or '<stdout>'}: cannot be written: {error.strerror}.") from None
+def _usual_format(output: Path | None) -> OutputFormat:
+    if output is None:
+        return OutputFormat.TERMINAL if sys.stdout.isatty() else OutputFormat.JSONL
+    return next((kind for kind in OutputFormat if suffix_of(output) == f".{kind}"), OutputFormat.JSONL)
 
 
+def _written(tagged: Iterable[Sentence], to: OutputFormat, labels: Sequence[str]) -> Iterable[str]:
+    if to in (OutputFormat.CSV, OutputFormat.TSV):
+        return writers.as_field_sheet(tagged, labels, "," if to is OutputFormat.CSV else "\t")
+    if to in (OutputFormat.HTML, OutputFormat.TERMINAL):
+        return (tagged_page if to is OutputFormat.HTML else as_view)(tagged, labels)
+    return writers.as_columns(tagged) if to is OutputFormat.CONLL else writers.as_jsonl(tagged)
+
+
+@reads
 def tag(
     model: Annotated[Path, Argument(metavar="MODEL", help="A model folder.")],
-    source: Annotated[str, Argument(metavar="[INPUT]", help="The file to tag; by default, standard input.")] = STDIN,
+    sources: Annotated[
+        list[str] | None, Argument(metavar="[INPUT]...", help="Files or folders to tag; by default, standard input.")
+    ] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="By default, standard output.")
     ] = None,
-    to: Annotated[OutputFormat | None, Option(help="JSON Lines, unless the output's name ends in .conll.")] = None,
-    kind: Annotated[
-        InputFormat | None,
-        Option(
-            "--from", help="Raw text or spaced tokens, an input a line; columns; or JSON Lines. Recognised by default."
-        ),
+    to: Annotated[
+        OutputFormat | None,
+        Option(help="By default, what the output's name ends in; colours on a terminal; or else JSON Lines."),
     ] = None,
-    threads: Annotated[int | None, Option(min=1, metavar="N", help="By default, one for each core.")] = None,
+    top_k: Annotated[
+        int | None, Option(min=1, metavar="K", help="Also give the K best readings, each with its probability.")
+    ] = None,
+    decoder: Decoder = None,
+    device: Device = None,
+    threads: Threads = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Find the spans in text or tokens, with the probability of each."""
-    if output is not None:
-        _refuse_to_overwrite(output, source)
-    to = to or (OutputFormat.CONLL if output and output.suffix.lower() == ".conll" else OutputFormat.JSONL)
-    tagger = open_tagger(model, threads)
-    if source == STDIN and os.isatty(0):  # someone is typing, so answer each line as it comes
-        tagged = (tagger.tag(line) for line in stream_inputs(source, kind or InputFormat.TEXT))
-        _write(WRITERS[to](tagged), output)
+    sources, to = sources or [STDIN], to or _usual_format(output)
+    refuse_to_overwrite(output, [*sources, model])
+    tagger = open_tagger(model, threads, decoder, device)
+    tagged: Iterable[Sentence]
+    if sources == [STDIN] and os.isatty(0):  # someone is typing, so answer each line as it comes
+        lines = stream_inputs(sources, replace(reading, format=reading.format or Format.TEXT))
+        tagged = (tagger.tag(line, top_k=top_k) for line in lines)
     else:
-        _write(
-            WRITERS[to](tagger.tag_many(stream_inputs(source, kind), to is OutputFormat.JSONL, threads=threads)), output
-        )
+        probabilities = to in (OutputFormat.JSONL, OutputFormat.HTML, OutputFormat.TERMINAL)
+        tagged = tagger.tag_many(stream_inputs(sources, reading), probabilities, threads=threads, top_k=top_k)
+    write(_written(tagged, to, tagger.labels), output, made_harmless=to is OutputFormat.TERMINAL)

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from semicrf.errors import InputError
-from semicrf.spans import Sentence, Span, Stretch
+from semicrf.spans import Sentence, Span, Stretch, between_gaps
 
 Spans = Iterable[Span[str] | tuple[int, int, str]]
 Labelled = Sentence | Spans
@@ -32,9 +32,13 @@ class Pair(NamedTuple):
         return bisect_right(offsets, start, key=itemgetter(1)), bisect_left(offsets, end, key=itemgetter(0))
 
     def length(self, mention: Mention) -> int:
-        start, end = self.tokens(mention[0], mention[1])
-        left_out = (self.tokens(*gap) for gap in mention[3])
-        return max(end - start - sum(last - first for first, last in left_out), 1) if mention[3] else end - start
+        if not (self.by_character or mention[3]):
+            return mention[1] - mention[0]
+        return sum(end - start for start, end in (self.tokens(*piece) for piece in pieces_of(mention)))
+
+
+def pieces_of(mention: Mention) -> list[Stretch]:
+    return between_gaps(mention[0], mention[1], mention[3])
 
 
 def mentions(spans: Spans) -> set[Mention]:

@@ -1,5 +1,7 @@
 """Readers and writers."""
 
-from semicrf.formats.columns import read
+from semicrf.findings import InputWarning
+from semicrf.formats.options import ReadOptions
+from semicrf.formats.reading import read, read_corpus
 
-__all__ = ["read"]
+__all__ = ["InputWarning", "ReadOptions", "read", "read_corpus"]

@@ -2,106 +2,168 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 
 from semicrf.errors import InputError
-from semicrf.formats.layout import DOCUMENT_START, Layout, find_layout, is_blank, split_row
-from semicrf.formats.lines import Line, name_of, numbered_lines
-from semicrf.schemes import Tag, bare_tag, split_tag, to_spans
-from semicrf.spans import Sentence, Source
+from semicrf.formats.grid import DOCUMENT_START, Grid
+from semicrf.formats.layout import Column, Layout, find_layout, is_header, is_odd_one_out
+from semicrf.formats.lines import MOST_COLUMNS, TextFile
+from semicrf.formats.options import ReadOptions
+from semicrf.formats.tags import NO_LABEL
+from semicrf.schemes import split_tag
+from semicrf.spans import Sentence
 
-_COMMENT = re.compile(r"#+ |#+$|#\S+ ?=|#(begin|end) document")
+_COMMENT = re.compile(r"#+ |#+$|#\S+ ?=|#(begin|end) document|#\thttp")
 _SETTING = re.compile(r"# ?\S+( id)? ?=")
-_MARKUP = re.compile(r'\s*+(\[?\s*\{\s*"|[\[{]\s*$|<\?xml|<[\w-]+[^>]*>\s*(<|$))')
-_NEW_DOCUMENT = re.compile(r"# ?(newdoc|begin document)\b")
+NEW_DOCUMENT = re.compile(r"# ?(newdoc|begin document)\b")
+_BOUNDARY = re.compile(r"-X-(\s|$)")  # conlleval's other way to end a sentence
+_LINES_TO_TELL_THE_WIDTH, _LINES_AT_ONCE = 2000, 25_000
 
 
-def _is_comment(line: str, fields: list[str], layout: Layout) -> bool:
+def at_blanks(line: str) -> list[str]:
+    """Fields between spaces and tabs. Other white space, such as a no-break space, belongs to a token."""
+    fields = line.replace("\t", " ").split(" ")
+    return fields if all(fields) else [field for field in fields if field]
+
+
+def _at_tabs(line: str) -> list[str]:
+    """Fields between tabs, which may hold spaces or be nothing but a space."""
+    return [field.strip(" ") or field for field in line.rstrip(" \t").split("\t")]
+
+
+def _fields(line: str, width: int) -> list[str]:
+    """The line's fields, in whichever way gives `width` of them."""
+    fields = at_blanks(line)
+    return fields if len(fields) == width or "\t" not in line else _at_tabs(line)
+
+
+def is_blank(line: str) -> bool:
+    return not line or line.isspace()
+
+
+def _width(lines: list[str]) -> int:
+    counts = Counter(len(at_blanks(line)) for line in lines)
+    if len(counts) > 1:
+        counts = Counter(len(_at_tabs(line) if "\t" in line else at_blanks(line)) for line in lines)
+    return counts.most_common(1)[0][0]
+
+
+def _split(lines: list[str], width: int) -> tuple[Sequence[Column], int | None]:
+    """The columns of the lines that have `width` fields, and the index of the first that does not."""
+    separator, other = "\t " if lines and "\t" in lines[0] else " \t"
+    if set(map(str.count, lines, repeat(separator))) == {width - 1}:  # a tidy file, which is split all at once
+        joined = separator.join(lines)
+        if other not in joined and all(fields := joined.split(separator)):
+            return [fields[index::width] for index in range(width)], None
+    rows = [_fields(line, width) for line in lines]
+    ragged = next((index for index, row in enumerate(rows) if len(row) != width), None)
+    return list(zip(*(row for row in rows if len(row) == width), strict=True)) or [()] * width, ragged
+
+
+def _is_comment(line: str, layout: Layout) -> bool:
     """Whether a line that comes before a sentence is a comment, and not a token such as # or #tag."""
     if not _COMMENT.match(line):
         return False
-    if len(fields) != layout.width:
+    fields = _fields(line, len(layout.names))
+    if len(fields) != len(layout.names):
         return True
-    if layout.tag is not None and layout.prefixed:
-        return split_tag(fields[layout.tag]) is None
+    if layout.tag is not None and (layout.tag in layout.span_tags or fields[layout.tag] in NO_LABEL):
+        return split_tag(fields[layout.tag]) is None and fields[layout.tag] not in NO_LABEL
     return bool(_SETTING.match(line))
 
 
-def _ragged(found: int, layout: Layout) -> str:
-    counts = f"{found} column{'s' * (found != 1)} here, but {layout.width} in the other lines."
-    advice = (
-        "If a token holds a space, separate the columns with tabs." if found > layout.width else "Is a tag missing?"
-    )
-    return f"{counts} {advice}"
+def _ragged(found: int, width: int) -> str:
+    advice = "If a token holds a space, separate the columns with tabs." if found > width else "Is a tag missing?"
+    return f"{found} column{'s' * (found != 1)} here, but {width} in the other lines. {advice}"
 
 
-def parse_columns(lines: Iterable[Line], layout: Layout, name: str) -> Iterator[Sentence]:
-    """Sentences as their lines arrive. They have no spans if the layout has no tag column."""
-    tokens: list[str] = []
-    tags: list[Tag] = []
-    width, token_column, tag_column, prefixed, header, documents = layout
-    document, first_line = f"{name}:0" if documents else None, 0
-    parse_tag = split_tag if prefixed else bare_tag
+class ColumnParser:
+    """Takes a file's lines in runs of whole sentences. The first run that has a token decides the layout."""
 
-    def finished() -> Sentence:
-        sentence = Sentence(
-            tokens, document=document, source=Source(name, first_line, range(first_line, first_line + len(tokens)))
-        )
-        if spans := to_spans(tags):
-            sentence.spans = sentence.located(spans)
-        return sentence
+    def __init__(self, name: str, options: ReadOptions) -> None:
+        self.name, self.options = name, options
+        self.layout: Layout | None = None
+        self.header: str | None = None
+        self.document: str | None = None
+        self.lines_read = 0
+        self._known: tuple[list[str], Sequence[Column]] = [], []  # lines that have been split, and their columns
 
-    for number, line in lines:
-        line = line.removeprefix("\ufeff")  # of a file joined on to another
-        if is_blank(line) or line.startswith(DOCUMENT_START):
-            if tokens:
-                yield finished()
-                tokens, tags = [], []
-            if not is_blank(line):
-                document = f"{name}:{number}"
-            continue
-        fields = split_row(line, width)
-        if not tokens:
-            if line[0] == "#" and _is_comment(line, fields, layout):
-                document = f"{name}:{number}" if _NEW_DOCUMENT.match(line) else document
-                continue
-            if number == header:
-                continue
-            first_line = number
-        if len(fields) != width:
-            raise InputError(f"{name}:{number}: {_ragged(len(fields), layout)}")
-        tokens.append(fields[token_column])
-        if tag_column is not None:
-            tag = parse_tag(fields[tag_column])
-            if tag is None:
-                raise InputError(
-                    f"{name}:{number}: {fields[tag_column][:80]!r} is not a tag. "
-                    "The other lines have O, or a prefix and a label, such as B-PER."
-                )
-            tags.append(tag)
-    if tokens:
-        yield finished()
+    def _find_layout(self, lines: list[str]) -> Layout | None:
+        filled = [line for line in lines if line.strip() and not (line[0] == "-" and _ends_a_sentence(line))]
+        # A line that starts with # may be a comment or a token, which the layout of the others decides.
+        filled = [line for line in filled if line[0] != "#"] or [line for line in filled if not _COMMENT.match(line)]
+        if not filled:
+            return None
+        place = f"{self.name}:{self.lines_read + lines.index(filled[0]) + 1}"
+        sample = filled[:: len(filled) // _LINES_TO_TELL_THE_WIDTH + 1]
+        if (width := _width(sample)) > MOST_COLUMNS:
+            raise InputError(f"{place}: the lines have {width:,} columns, over the limit of {MOST_COLUMNS:,}.")
+        top = _fields(filled[0], width)
+        if len(top) == width and (is_header(top, self.options) or is_odd_one_out(top, _split(sample[1:], width)[0])):
+            self.header = filled.pop(0)
+        columns, ragged = _split(filled, width)
+        if ragged is None:
+            self._known = filled, columns
+        if any(line.startswith(DOCUMENT_START) for line in lines):
+            self.document = f"{self.name}:0"
+        return find_layout(columns, top if self.header else None, self.options, place)
 
-
-def read(path: str | os.PathLike[str]) -> list[Sentence]:
-    """The labelled sentences of a column file. Its columns and tag scheme are recognised."""
-    name, lines = name_of(path), list(numbered_lines(path))
-    layout = find_layout(lines)
-    if layout is None:
-        return []
-    number, line = next(entry for entry in lines if not is_blank(entry[1]))
-    if not layout.prefixed and _MARKUP.match(line):
-        raise InputError(f"{name}:{number}: this is JSON or XML. Expected columns: a token and its tag on each line.")
-    if layout.tag is None:
-        raise InputError(
-            f"{name}:{number}: found no column of tags. Expected a token and its tag on each line, "
-            "separated by a tab or a space."
-        )
-    return list(parse_columns(lines, layout, name))
+    def grid(self, lines: list[str]) -> Grid | None:
+        """The rows of these lines, if they have any."""
+        if "\ufeff" in "".join(lines):  # of a file joined on to another
+            lines = [line.removeprefix("\ufeff") for line in lines]
+        layout = self.layout = self.layout or self._find_layout(lines)
+        first, self.lines_read = self.lines_read + 1, self.lines_read + len(lines)
+        if layout is None:
+            return None
+        rows: list[str] = []
+        numbers: list[int] = []
+        gaps, documents, start = {0}, {0: self.document} if self.document else {}, 0
+        unusual = [
+            i for i, line in enumerate(lines) if not line or line[0] in "#-" or line.isspace() or line == self.header
+        ]
+        for index in [*unusual, len(lines)]:
+            rows += lines[start:index]
+            numbers += range(first + start, first + index)
+            line, start = lines[index] if index < len(lines) else "", index + 1
+            comment = len(rows) in gaps and line[:1] == "#" and _is_comment(line, layout)
+            if line.startswith(DOCUMENT_START) or (comment and NEW_DOCUMENT.match(line)):
+                self.document = documents[len(rows)] = f"{self.name}:{first + index}"
+            if is_blank(line) or _ends_a_sentence(line) or line == self.header:
+                gaps.add(len(rows))
+            elif not comment:
+                start = index
+        width, (known_rows, known_columns), self._known = len(layout.names), self._known, ([], [])
+        columns, ragged = (known_columns, None) if rows == known_rows else _split(rows, width)
+        if ragged is not None:
+            raise InputError(f"{self.name}:{numbers[ragged]}: {_ragged(len(_fields(rows[ragged], width)), width)}")
+        return Grid(self.name, layout, columns, numbers, gaps, documents) if rows else None
 
 
-def read_corpus(path: str | os.PathLike[str]) -> list[Sentence]:
-    """As `read`, for a caller that has no use for an empty file."""
-    if sentences := read(path):
-        return sentences
-    raise InputError(f"{name_of(path)}: the corpus is empty. Expected a token and its tag on each line.")
+def _ends_a_sentence(line: str) -> bool:
+    return line.startswith(DOCUMENT_START) or bool(_BOUNDARY.match(line))
+
+
+def runs_of_sentences(file: TextFile) -> Iterator[list[str]]:
+    """The file's lines, some thousands at a time, cut at blank ones."""
+    lines: list[str] = []
+    for block in file.blocks():
+        lines += block
+        if len(lines) >= _LINES_AT_ONCE:
+            tail = next((count for count, line in enumerate(reversed(block)) if is_blank(line)), None)
+            if tail is not None:
+                yield lines[: len(lines) - tail]
+                lines = lines[len(lines) - tail :]
+    yield lines
+
+
+def column_grids(runs: Iterable[list[str]], name: str, options: ReadOptions) -> Iterator[Grid]:
+    return filter(None, map(ColumnParser(name, options).grid, runs))
+
+
+def read_corpus(path: "str | os.PathLike[str]") -> "list[Sentence]":
+    from semicrf.formats.reading import read_corpus
+
+    return read_corpus(path)

@@ -1,101 +1,149 @@
-"""Streams what is to be tagged: lines of text, lines of tokens, a column file, or JSON Lines."""
+"""Streams what is to be tagged: text, records with a text, or the sentences of a labelled format."""
 
-import json
-import os
+import re
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from semicrf.errors import InputError
-from semicrf.formats.columns import parse_columns
-from semicrf.formats.layout import at_blanks, find_layout, is_blank
-from semicrf.formats.lines import Line, name_of, numbered_lines
+from semicrf.formats import label_studio, sheets
+from semicrf.formats.brat import beside
+from semicrf.formats.columns import at_blanks, column_grids, runs_of_sentences
+from semicrf.formats.fields import Record, find_key
+from semicrf.formats.grid import sentences_of
+from semicrf.formats.inline import inline_records
+from semicrf.formats.json_values import json_values, to_json
+from semicrf.formats.layout import chosen_column, column_index, is_header, names_tokens
+from semicrf.formats.lines import Name, TextFile, name_of
+from semicrf.formats.options import JSON_FORMATS, Format, ReadOptions
+from semicrf.formats.reading import GRIDS
+from semicrf.formats.recognition import Names, files_of, listed, marked_up_format
+from semicrf.formats.records import TEXT_KEYS, as_record, no_text, tokenised, unwrapped
+from semicrf.schemes import split_tag
 from semicrf.spans import Sentence, Source
 
-_LINES_TO_TELL_THE_FORMAT, _LINES_TO_TELL_THE_LAYOUT = 50, 25_000
+_LINES_TO_TELL_THE_FORMAT, _RECORDS_TO_FIND_THE_TEXT = 50, 1000
 _COLUMN_SUFFIXES = {".conll", ".iob", ".iob2", ".bio"}
-_WRITTEN_ANEW = ("text", "tokens", "spans")
+_XML_FOR_CERTAIN = re.compile(r"\s*+(<\?xml|<[^<>]++>\s*?[\r\n])")
 
 
-class InputFormat(StrEnum):
-    TEXT = "text"
-    TOKENS = "tokens"
-    CONLL = "conll"
-    JSONL = "jsonl"
-
-
-def _has_tags(head: list[Line]) -> bool:
+def _has_tags(file: TextFile, options: ReadOptions) -> bool:
     """Whether the lines are rows with tags, and not text that happens to look a little like them."""
-    layout = find_layout(head)
-    if layout is None or not layout.prefixed:
-        return False
     try:
-        sentences = list(parse_columns(head, layout, ""))
+        grid = next(column_grids([file.head_lines()[:_LINES_TO_TELL_THE_FORMAT]], file.name, options), None)
     except InputError:
         return False
-    outside = sum(map(len, sentences)) - sum(span.end - span.start for s in sentences for span in s.spans)
-    return outside > 0 or any(field.startswith(("B-", "I-")) for _, line in head for field in at_blanks(line)[1:])
+    tags = set(grid.columns[grid.layout.tag]) - {"?"} if grid and grid.layout.tag is not None else set()
+    return all(map(split_tag, tags)) and any(tag in ("O", "o") or tag.startswith(("B-", "I-")) for tag in tags)
 
 
-def _recognise(suffix: str, head: list[Line]) -> InputFormat:
-    first = next((line.lstrip() for _, line in head if not is_blank(line)), "")
-    if suffix in (".jsonl", ".ndjson") or (first.startswith('{"') and first.rstrip().endswith("}")):
-        return InputFormat.JSONL
-    return InputFormat.CONLL if suffix in _COLUMN_SUFFIXES or _has_tags(head) else InputFormat.TEXT
+def _recognise(file: TextFile, options: ReadOptions, plain: Format) -> Format:
+    kind = marked_up_format(file)
+    if kind and (kind is not Format.XML or file.suffix == ".xml" or _XML_FOR_CERTAIN.match(file.head)):
+        return kind
+    if options.text_column is not None:
+        return Format.TSV if file.suffix == ".tsv" else Format.CSV
+    if file.suffix in _COLUMN_SUFFIXES or options.token_column or _has_tags(file, options):
+        return Format.CSV if sheets.looks_like_a_sheet(file, options) else Format.CONLL
+    if file.suffix == ".tsv":
+        return Format.TSV
+    return Format.CSV if file.suffix != ".txt" and sheets.looks_like_a_sheet(file, options) else plain
 
 
-def _is_tokens(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(token, str) for token in value)
+def _of_record(record: Record, source: Source, options: ReadOptions) -> Sentence:
+    """A sentence with no tokens, if they are still to be split from its text. It keeps the record's fields."""
+    if options.text_column is None and (sentence := tokenised(record, source, options)) is not None:
+        try:
+            _ = sentence.offsets
+        except InputError as error:
+            raise InputError(f"{source}: {error}") from None
+        return sentence
+    fields = record["data"] if label_studio.is_task(record) else record
+    key = find_key(fields, options.text_column, TEXT_KEYS, str) or find_key(
+        fields, options.text_column, ["text"], object
+    )
+    if fields is not record:
+        key = label_studio.text_key(fields, options)
+    if (key is None and options.text_column is None) or (key and isinstance(fields[key], dict | list)):
+        raise no_text(fields, source, options)
+    text = fields[key] if key else None
+    return Sentence(
+        [], (), text if isinstance(text, str) else "" if text is None else to_json(text), source=source, meta=record
+    )
 
 
-def _record(line: str, source: Source) -> Sentence:
-    """A sentence with no tokens, if they are still to be split from its text."""
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{source}: this is not one whole JSON value ({getattr(error, 'msg', error)}).") from None
-    if isinstance(record, str) or _is_tokens(record):
-        record = {"text" if isinstance(record, str) else "tokens": record}
-    fields = record if isinstance(record, dict) else {}
-    text = fields.pop("text") if isinstance(fields.get("text"), str) else None
-    tokens = fields.pop("tokens") if _is_tokens(fields.get("tokens")) else None
-    if text is None and tokens is None:
-        raise InputError(f'{source}: expected an object with a string "text", or with a list of strings "tokens".')
-    for name in _WRITTEN_ANEW:
-        if name in fields:
-            kept = f"input_{name}"
-            while kept in fields:
-                kept = f"input_{kept}"
-            fields[kept] = fields.pop(name)
-    sentence = Sentence(tokens or [], (), text, source=source, meta=fields)
-    try:
-        _ = sentence.offsets
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
-    return sentence
+def _json_inputs(values: Iterable[tuple[Source, Any]], options: ReadOptions) -> Iterator[Sentence]:
+    def each() -> Iterator[Sentence]:
+        for source, value in unwrapped(values, options):
+            if (record := as_record(value)) is None:
+                raise InputError(
+                    f'{source}: expected an object with a string "text", or with a list of strings "tokens".'
+                )
+            yield _of_record(record, source, options)
+
+    sentences, first = each(), []
+    if options.text_column is not None:  # a record may lack the field, but if all do then it is misspelt
+        for sentence in islice(sentences, _RECORDS_TO_FIND_THE_TEXT):
+            first.append(sentence)
+            if sentence.text or find_key(sentence.meta, options.text_column, (), object):
+                break
+        else:
+            if first and first[0].source:
+                raise no_text(first[0].meta, first[0].source, options)
+    return chain(first, sentences)
 
 
-def _parse(lines: Iterable[Line], kind: InputFormat, name: str) -> Iterator[str | Sentence]:
-    if kind is InputFormat.CONLL:
-        head = list(islice(lines, _LINES_TO_TELL_THE_LAYOUT))
-        if layout := find_layout(head):
-            yield from parse_columns(chain(head, lines), layout, name)
+def _sheet_inputs(file: TextFile, kind: Format, options: ReadOptions) -> Iterator[Sentence]:
+    rows = sheets.sheet_rows(file, sheets.find_dialect(file, tabs=kind is Format.TSV))
+    top = list(islice(rows, sheets.TOP_ROWS))
+    has_text = options.text_column is not None or any(column_index("text", cells) is not None for _, cells in top)
+    by_token = any(is_header(cells, options) and names_tokens(cells) for _, cells in top)
+    if options.text_column is None and (by_token or sheets.has_tag_cells([cells for _, cells in top])):
+        grid = sheets.sheet_grid(chain(top, rows), file.name, options)
+        yield from sentences_of(grid, options, labelled=False)[0] if grid else ()
         return
-    for number, line in lines:
-        if kind is InputFormat.TEXT:
-            yield line
-        elif kind is InputFormat.TOKENS:
-            yield Sentence(at_blanks(line), (), line)
-        elif not is_blank(line):
-            yield _record(line, Source(name, number))
+    key = None
+    for source, record in sheets.sheet_records(chain(top, rows), file.name, options):
+        if key is None:
+            if not has_text:
+                raise InputError(
+                    f"{file.name}: name the column to tag with --text-column. "
+                    f"The columns are {', '.join(record):.500}. To tag each line whole, use --from text."
+                )
+            key = list(record)[chosen_column(options.text_column or "text", list(record), file.name)]
+        yield Sentence([], (), record[key], source=source, meta=record)
 
 
-def stream_inputs(path: str | os.PathLike[str], kind: InputFormat | None = None) -> Iterator[str | Sentence]:
-    """One input for each line or, in a column file, each sentence. Without `kind`, the format is recognised."""
-    lines = numbered_lines(path)
-    if kind is None:
-        head = list(islice(lines, _LINES_TO_TELL_THE_FORMAT))
-        kind, lines = _recognise(Path(path).suffix.lower(), head), chain(head, lines)
-    return _parse(lines, kind, name_of(path))
+def _inputs(file: TextFile, kind: Format, options: ReadOptions, several: bool) -> Iterable[str | Sentence]:
+    if kind in JSON_FORMATS:
+        return _json_inputs(json_values(file), options)
+    if kind in (Format.CSV, Format.TSV):
+        return _sheet_inputs(file, kind, options)
+    if kind in GRIDS:
+        grids = GRIDS[kind](runs_of_sentences(file), file.name, options)
+        return chain.from_iterable(sentences_of(grid, options, labelled=False)[0] for grid in grids)
+    if kind is Format.XML:
+        return (Sentence([], (), each.text, source=each.source, meta=each.meta) for each in inline_records(file))
+    if kind in (Format.DOCUMENT, Format.BRAT):
+        return [Sentence([], (), file.whole(), source=Source(file.name, 1), meta={"file": file.name})]
+    if kind is Format.TEXT and not several:
+        return chain.from_iterable(file.blocks())
+    meta = {"file": file.name} if several else {}
+    return (
+        Sentence(at_blanks(line) if kind is Format.TOKENS else [], (), line, meta=dict(meta))
+        for _, line in file.lines()
+    )
+
+
+def stream_inputs(paths: Names, options: ReadOptions) -> Iterator[str | Sentence]:
+    """One input for each record or sentence. Plain text is an input a line, but in a folder an input a file."""
+    paths, options = listed(paths), options.with_attributes()
+    files, named = files_of(paths, options), set(map(name_of, paths))
+
+    def of_file(path: Name, kind: Format | None) -> Iterable[str | Sentence]:
+        file = TextFile((beside(Path(path), ".txt") or path) if kind is Format.BRAT else path, options.encoding)
+        kind = kind or _recognise(file, options, Format.TEXT if file.name in named else Format.DOCUMENT)
+        return _inputs(file, kind, options, several=len(files) > 1)
+
+    return chain.from_iterable(of_file(path, kind) for path, kind in files)

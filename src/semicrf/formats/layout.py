@@ -1,4 +1,4 @@
-"""Works out which columns of a column file hold the tokens and the tags."""
+"""Works out what each column holds in a table that has a token in each row."""
 
 import re
 from collections import Counter
@@ -6,73 +6,96 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from semicrf.formats.lines import Line
-from semicrf.schemes import UNNAMED, split_tag
-from semicrf.spans import OUTSIDE
+from semicrf.errors import InputError
+from semicrf.findings import choices
+from semicrf.formats.options import ReadOptions
+from semicrf.formats.tags import NO_LABEL, are_span_tags
+from semicrf.schemes import split_tag
 
-DOCUMENT_START = "-DOCSTART-"
-_TOKEN_HEADING = re.compile(r"(token|word|form|text)s?", re.IGNORECASE)
-_TAG_HEADING = re.compile(r"(ner|ne|bio|iob2?|chunk)?[-_]?(tag|label|ner|entity|class)s?", re.IGNORECASE)
+Column = Sequence[str]
+
+_TOKEN_HEADING = re.compile(r"(token|word|form)s?([-_ ]?(text|form))?|texts?", re.IGNORECASE)
+_TAG_HEADING = re.compile(
+    r"((gold|true|ner|ne|bio(es)?|iob2?|chunk|entity|span)[-_ ]?)?"
+    r"(tag|label|ner|ne|entity|entities|class|bio|iob2?|annotation)s?([-_ ]?(type|name))?",
+    re.IGNORECASE,
+)
+_ID = r"[-_ ]?(#|id|idx|index|no\.?|nr|num|number)?"
+_SENTENCE_HEADING = re.compile(rf"(sentence|sent|sequence|seq|utterance|example){_ID}", re.IGNORECASE)
+_DOCUMENT_HEADING = re.compile(rf"(document|doc|file|article){_ID}", re.IGNORECASE)
 _NUMBER = re.compile(r"\d{1,18}([-.]\d+)?")
-_CONLLU_WIDTH = 10
 
 
 class Layout(NamedTuple):
-    width: int
+    """Columns count from 0."""
+
+    names: list[str]  # from the header, or else the numbers from 1
     token: int
     tag: int | None  # None where no column can be tags
-    prefixed: bool  # False for bare labels
-    header: int | None  # the number of the line that names the columns
-    documents: bool  # whether -DOCSTART- divides the file, so that its first sentences are a document too
+    span_tags: list[int]  # every column that has tags with prefixes
+    counters: list[int]  # those that number the rows, tokens or sentences
+    sentence: int | None  # names the row's sentence
+    document: int | None
 
 
-def at_blanks(line: str) -> list[str]:
-    """Fields between spaces and tabs. Other white space, such as a no-break space, belongs to a token."""
-    fields = line.replace("\t", " ").split(" ")
-    return fields if all(fields) else [field for field in fields if field]
+def column_index(wanted: str | int, names: Sequence[str]) -> int | None:
+    """The column of that name, in any letter case, or else of that number."""
+    name, folded = str(wanted), [name.strip().casefold() for name in names]
+    if name in names:
+        return names.index(name)
+    if name.casefold() in folded:
+        return folded.index(name.casefold())
+    if re.fullmatch(r"-?[1-9]\d{0,8}", name) and abs(int(name)) <= len(names):
+        return int(name) - 1 if int(name) > 0 else len(names) + int(name)
+    return None
 
 
-def at_tabs(line: str) -> list[str]:
-    """Fields between tabs, which may hold spaces or be nothing but a space."""
-    return [field.strip(" ") or field for field in line.rstrip(" \t").split("\t")]
+def chosen_column(wanted: str | int, names: Sequence[str], place: str) -> int:
+    index = column_index(wanted, names)
+    if index is None:
+        raise InputError(f"{place}: there is no column {wanted!r}. The columns are {', '.join(names):.500}.")
+    return index
 
 
-def split_row(line: str, width: int) -> list[str]:
-    """The line's fields, in whichever way gives `width` of them."""
-    fields = at_blanks(line)
-    return fields if len(fields) == width or "\t" not in line else at_tabs(line)
+def _headed(heading: re.Pattern[str], names: Sequence[str]) -> list[int]:
+    return [index for index, name in enumerate(names) if heading.fullmatch(name.strip())]
 
 
-def is_blank(line: str) -> bool:
-    return not line or line.isspace()
+def names_tokens(row: Sequence[str]) -> bool:
+    """Whether a heading says token or word, and not just text."""
+    return any(not row[index].strip().lower().startswith("text") for index in _headed(_TOKEN_HEADING, row))
 
 
-def _width(lines: list[str]) -> int:
-    counts = Counter(len(at_blanks(line)) for line in lines)
-    if len(counts) > 1:
-        counts = Counter(len(at_tabs(line) if "\t" in line else at_blanks(line)) for line in lines)
-    return counts.most_common(1)[0][0]
+def is_header(row: Sequence[str], options: ReadOptions) -> bool:
+    """Whether the row names a column that the options ask for, or else the tokens and something more."""
+    asked = {str(name).casefold() for name in (options.token_column, options.tag_column) if name is not None}
+    if any(name.strip().casefold() in asked and not name.lstrip("-").isdigit() for name in row):
+        return True
+    more = _headed(_TAG_HEADING, row) or _headed(_SENTENCE_HEADING, row)
+    return bool(_headed(_TOKEN_HEADING, row) and (more or (names_tokens(row) and "pos" in map(str.lower, row))))
 
 
-def _marked(column: Sequence[str]) -> bool:
-    """Whether most of the column's values other than O are tags with a prefix."""
-    counts = Counter(column)
-    tags = {value: split_tag(value) for value in counts if value.upper() != OUTSIDE}
-    if not any(tag and (tag[1] != UNNAMED or tag[0] in "BI") for tag in tags.values()):
-        return False
-    return 2 * sum(counts[value] for value, tag in tags.items() if tag) > sum(counts[value] for value in tags)
+def is_odd_one_out(row: Sequence[str], below: Sequence[Column]) -> bool:
+    """Whether the row is a header in any language: it has a word at the top of each column of span tags."""
+    tops = [top for top, column in zip(row[1:], below[1:], strict=True) if are_span_tags(Counter(column))]
+    return bool(tops) and all(
+        len(top) > 2 and top[0].isalpha() and not top.isupper() and split_tag(top) is None for top in tops
+    )
 
 
-def _is_nested(inner: Sequence[str], outer: Sequence[str]) -> bool:
-    """Whether `inner` only marks a few spans, of the same kinds, within the spans of `outer`."""
-    pairs = Counter(zip(map(split_tag, inner), map(split_tag, outer), strict=True))
-    labels = [(a[1], b[1], count) for (a, b), count in pairs.items() if a and b]
+def _is_nested(inner: Column, outer: Column) -> bool:
+    """Whether `inner` only marks some spans, of the same kinds, within the spans of `outer`."""
+    pairs = [(split_tag(a), split_tag(b), count) for (a, b), count in Counter(zip(inner, outer, strict=True)).items()]
+    labels = [(a[1] if a else "", b[1] if b else "", count) for a, b, count in pairs]
     shared = {a for a, _, _ in labels if a} & {b for _, b, _ in labels}
     inner_size, outer_size = (sum(entry[2] for entry in labels if entry[side]) for side in (0, 1))
-    return bool(shared) and all(b for a, b, _ in labels if a) and 2 * inner_size <= outer_size
+    stray = sum(count for a, b, count in labels if a and not b)
+    # In a short file the two layers may have no label in common. Names within phrase chunks are no nested layer.
+    alike = shared or ((outer_size < 100 or not inner_size) and not {b for _, b, _ in labels} & {"NP", "VP", "PP"})
+    return bool(alike) and 50 * stray <= inner_size and 2 * inner_size <= outer_size
 
 
-def _is_numbering(column: Sequence[str]) -> bool:
+def _is_numbering(column: Column) -> bool:
     """Whether the column counts tokens or sentences: it has only numbers, and most repeat, add 1 or start anew."""
     if not all(map(_NUMBER.fullmatch, column)):
         return False
@@ -80,33 +103,52 @@ def _is_numbering(column: Sequence[str]) -> bool:
     return 3 * sum(b <= 1 or b - a in (0, 1) for a, b in pairwise(numbers)) >= 2 * (len(numbers) - 1)
 
 
-def find_layout(lines: Sequence[Line]) -> Layout | None:
-    """The layout that most of the lines have, or `None` if none of them holds a token."""
-    filled = [(number, line) for number, line in lines if not is_blank(line) and not line.startswith(DOCUMENT_START)]
-    # A line that starts with # may be a comment or a token, which the layout of the others decides.
-    filled = [entry for entry in filled if entry[1][0] != "#"] or [e for e in filled if not e[1].startswith("# ")]
-    if not filled:
-        return None
-    width = _width([line for _, line in filled])
-    rows = [fields for _, line in filled if len(fields := split_row(line, width)) == width]
-    top = split_row(filled[0][1], width)
-    headed = len(top) == width and any(map(_TOKEN_HEADING.fullmatch, top)) and any(map(_TAG_HEADING.fullmatch, top))
-    if len(rows) == headed:
-        return None
-    columns = list(zip(*rows[headed:], strict=True))
+def _only_tags(column: Column) -> bool:
+    return all(map(split_tag, column)) and any(tag.startswith(("B-", "I-")) for tag in column)
 
-    token = 0
-    while token < width - 2 and _is_numbering(columns[token]):
-        token += 1
-    if headed:
-        token = next(index for index, name in enumerate(top) if _TOKEN_HEADING.fullmatch(name))
-    later = range(token + 1, width if any(columns[token]) else 0)
-    unmarked = [index for index in later if set(columns[index]) <= {OUTSIDE, OUTSIDE.lower()}]
-    marked = [index for index in later if _marked(columns[index])]
-    if len(marked) > 1 and _is_nested(columns[marked[-1]], columns[marked[-2]]):
-        marked.pop()
-    header = filled[0][0] if headed else None
-    documents = any(line.startswith(DOCUMENT_START) for _, line in lines)
-    if marked or unmarked:
-        return Layout(width, token, (marked or unmarked)[-1], True, header, documents)
-    return Layout(width, token, width - 1 if later and width != _CONLLU_WIDTH else None, False, header, documents)
+
+def find_layout(columns: Sequence[Column], header: Sequence[str] | None, options: ReadOptions, place: str) -> Layout:
+    names = [str(number) for number in range(1, len(columns) + 1)]
+    for index, name in enumerate(map(str.strip, header or ())):
+        names[index] = name if name and name not in names[:index] else names[index]
+    sentence, document = (next(iter(_headed(h, names)), None) for h in (_SENTENCE_HEADING, _DOCUMENT_HEADING))
+    used = [index for index, column in enumerate(columns) if any(column) and index not in (sentence, document)] or [0]
+
+    if options.token_column is not None:
+        token = chosen_column(options.token_column, names, place)
+    elif headed := _headed(_TOKEN_HEADING, names):
+        token = next((index for index in headed if names_tokens([names[index]])), headed[0])
+    elif len(used) == 2 and _only_tags(columns[used[0]]) and not are_span_tags(Counter(columns[used[1]])):
+        token = used[1]
+    else:
+        token = next((index for index in used[:-2] if not _is_numbering(columns[index])), used[-2:][0])
+    counters = [index for index in used if index < token and _is_numbering(columns[index])]
+
+    others = [index for index in used if index != token and index not in counters]
+    counts = {index: Counter(columns[index]) for index in others}
+    span_tags = [index for index in others if are_span_tags(counts[index])]
+    outside = [index for index in others if counts[index].keys() <= NO_LABEL and counts[index].keys() & {"O", "o", "?"}]
+    if options.tag_column is not None:
+        tags = [chosen_column(options.tag_column, names, place)]
+    elif span_tags:
+        tags = span_tags + [index for index in outside if index > span_tags[-1]][:1]
+        while len(tags) > 1 and _is_nested(columns[tags[-1]], columns[tags[-2]]):
+            tags.pop()
+    else:
+        tags = outside or _headed(_TAG_HEADING, names) or [index for index in others if index > token] or others
+    tag = tags[-1] if tags and tags[-1] != token else None
+    return Layout(
+        names, token, tag, span_tags, counters, *(None if i in (token, tag) else i for i in (sentence, document))
+    )
+
+
+def announce(layout: Layout, name: str) -> None:
+    """Say which column was read, if others have span tags too."""
+    others = [layout.names[index] for index in layout.span_tags if index != layout.tag]
+    if others and layout.tag is not None:
+        choices.warning(
+            "%s: read the tags in column %s. Span tags are also in column %s; --tag-column chooses.",
+            name,
+            layout.names[layout.tag],
+            ", ".join(others),
+        )

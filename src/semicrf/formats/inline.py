@@ -1,0 +1,127 @@
+"""Reads inline XML, in which an element within a record is a span and its name is the label."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NoReturn
+from xml.parsers import expat
+
+from semicrf.errors import InputError
+from semicrf.formats.lines import DEEPEST, LONGEST_LINE, TextFile
+from semicrf.formats.standoff import Annotated, Annotation
+from semicrf.spans import Source
+
+_GROUPS = {"s", "sent", "sentence", "sentences", "sequence", "p", "doc", "document", "text", "body", "record"}
+_GENERIC = {"span", "entity", "ne", "enamex", "timex", "numex", "mark", "name", "rs"}  # an attribute has the label
+
+
+@dataclass(slots=True)
+class _Element:
+    name: str
+    attributes: dict[str, str]
+    line: int
+    content: list["_Element | str"] = field(default_factory=list)
+
+    def children(self) -> list["_Element"]:
+        return [item for item in self.content if isinstance(item, _Element)]
+
+    def has_own_text(self) -> bool:
+        return any(isinstance(item, str) and item.strip() for item in self.content)
+
+    def label(self) -> str:
+        named = (
+            {name.lower(): value for name, value in self.attributes.items()} if self.name.lower() in _GENERIC else {}
+        )
+        return named.get("label") or named.get("type") or self.name
+
+
+def _parse(file: TextFile) -> _Element:
+    parser, stack = expat.ParserCreate(), [_Element("", {}, 0)]
+
+    def refuse(problem: str) -> NoReturn:
+        raise InputError(f"{file.name}:{parser.CurrentLineNumber}: {problem}")
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        if len(stack) > DEEPEST:
+            refuse(f"the elements are nested over the limit of {DEEPEST} deep.")
+        stack[-1].content.append(element := _Element(name, attributes, parser.CurrentLineNumber))
+        stack.append(element)
+
+    def entity(name: str, *_: object) -> None:
+        refuse(f"the entity {name:.80} is not read. Write out its text, or use a character reference such as &#233;.")
+
+    parser.buffer_text, parser.specified_attributes = True, True
+    parser.StartElementHandler, parser.EndElementHandler = start, lambda _: stack.pop()
+    parser.CharacterDataHandler = lambda text: stack[-1].content.append(text)
+    parser.EntityDeclHandler = parser.SkippedEntityHandler = entity
+    try:
+        since = 0  # the characters since the last tag started
+        for chunk in file.chunks:
+            parser.Parse(chunk)
+            since = 0 if "<" in chunk else since + len(chunk)
+            if since > LONGEST_LINE:
+                refuse(f"the record is over the limit of {LONGEST_LINE:,} characters.")
+        parser.Parse("", True)
+    except expat.ExpatError as error:
+        problem = f"this is not well-formed XML: {expat.ErrorString(error.code)}, at column {error.offset + 1}"
+        raise InputError(f"{file.name}:{error.lineno}: {problem}. In text, write & as &amp; and < as &lt;.") from None
+    return stack[0].children()[0]
+
+
+def _records(element: _Element, is_root: bool) -> Iterator[_Element]:
+    children = element.children()
+    if is_root:  # it is a record itself if its children are fields
+        divided = any(child.children() for child in children) or len({child.name for child in children}) <= 1
+    else:
+        divided = bool(children) and all(child.name.lower() in _GROUPS for child in children)
+    if divided and not element.has_own_text():
+        for child in children:
+            yield from _records(child, False)
+    else:
+        yield element
+
+
+def _annotated(record: _Element, name: str, exact: bool) -> Annotated:
+    parts: list[str] = []
+    annotations, size = [], 0
+
+    def walk(element: _Element) -> None:
+        nonlocal size
+        start = size
+        for is_text, run in groupby(element.content, key=lambda item: isinstance(item, str)):
+            for item in ["".join(map(str, run))] if is_text else run:
+                if isinstance(item, _Element):
+                    walk(item)
+                else:
+                    parts.append(" " * bool(size) if not exact and item.isspace() and "\n" in item else item)
+                    size += len(parts[-1])
+        if element is not record and size > start:
+            annotations.append(Annotation(((start, size),), element.label(), None, element.line))
+
+    walk(record)
+    text = "".join(parts)
+    end = len(text) if exact else max([len(text.rstrip()), *(each.pieces[0][1] for each in annotations)])
+    return Annotated(Source(name, record.line), text[:end], annotations, dict(record.attributes))
+
+
+def _join_runs(records: list[Annotated]) -> None:
+    """Where every word has an element of its own, as usaddress keeps them, a run of one label is one span."""
+    for record in records:
+        words = [record.text[slice(*each.pieces[0])].strip() for each in record.annotations]
+        if words != record.text.split():
+            return
+    for record in records:
+        runs = [list(run) for _, run in groupby(record.annotations, key=lambda each: each.label)]
+        record.annotations = [run[0]._replace(pieces=((run[0].pieces[0][0], run[-1].pieces[0][1]),)) for run in runs]
+
+
+def inline_records(file: TextFile) -> list[Annotated]:
+    """With xml:space="preserve" on the root, its children are the records, and are taken just as they are."""
+    if not file.head.strip():
+        return []
+    root = _parse(file)
+    exact = root.attributes.get("xml:space") == "preserve" and not root.has_own_text()
+    records = [_annotated(each, file.name, exact) for each in (root.children() if exact else _records(root, True))]
+    if not exact:
+        _join_runs(records)
+    return records
