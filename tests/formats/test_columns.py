@@ -128,7 +128,7 @@ def test_any_text_gives_sentences_or_a_clear_error(read, pieces):
         ("formats/en_pud-ud-test.iob2", (1000, 21176, 1075)),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*esp.testb:9291.*ill-formed")
+@pytest.mark.filterwarnings("ignore:.*esp.testb.*ill-formed")
 def test_public_corpora_have_their_counts(data, name, counts):
     sentences = semicrf.read(data / name)
     assert (len(sentences), sum(map(len, sentences)), sum(len(s.spans) for s in sentences)) == counts
