@@ -38,11 +38,11 @@ def test_a_loaded_model_gives_the_same_spans_and_probabilities(tagger, model_fol
         (lambda folder: cut(folder / "model.json"), "cut off"),
         (lambda folder: cut(next(folder.glob("*.safetensors"))), "cut off"),
         (lambda folder: next(folder.glob("*.safetensors")).unlink(), "Copy the whole model folder"),
-        (lambda folder: edit(folder, version=2), "format version 2, newer"),
+        (lambda folder: edit(folder, version=99), "format version 99, newer"),
         (lambda folder: edit(folder, model="future"), "no model 'future'. Upgrade"),
         (lambda folder: edit(folder, weights="../elsewhere.safetensors"), "damaged"),
         (lambda folder: edit(folder, labels=["A", "O"]), "do not fit"),
-        (lambda folder: edit(folder, decoding={"temperature": 0}), "temperature"),
+        (lambda folder: edit(folder, decoders={"hscrf": {"temperature": 0}}), "temperature"),
         (
             lambda folder: edit(folder, settings={"token_templates": ["lower[9]"], "segment_templates": []}),
             "do not fit",

@@ -1,38 +1,13 @@
 """`semicrf train`."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
+from semicrf.cli.progress import progress_bar
 from semicrf.cli.terminal import announce_compiling, harmless
-
-if TYPE_CHECKING:
-    from semicrf.tagging.options import Progress
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[["Progress"], None]]:
-    """A bar on a terminal, and in a log a line for each epoch."""
-    from rich import progress
-    from rich.console import Console
-
-    console = Console(stderr=True)
-    columns = (progress.BarColumn(), progress.TextColumn("{task.description}"), progress.TimeElapsedColumn())
-    with progress.Progress(*columns, console=console, disable=not console.is_terminal) as bar:
-        task = bar.add_task("preparing", total=None)
-
-        def report(now: "Progress") -> None:
-            status = f"epoch {int(now.epochs_done)}/{now.epochs}  loss {now.loss:.3f}"
-            status += "" if now.dev_f1 is None else f"  dev F1 {100 * now.dev_f1:.2f}"
-            bar.update(task, completed=now.epochs_done, total=now.epochs, description=status)
-            if not console.is_terminal and now.epochs_done == int(now.epochs_done):
-                print(status, file=sys.stderr)
-
-        yield report
 
 
 def train(
@@ -74,7 +49,7 @@ def train(
     announce_compiling()
     checkpoint = output / CHECKPOINT
     try:
-        with _progress_bar() as report:
+        with progress_bar() as report:
             tagger = api.train(
                 corpus,
                 dev,

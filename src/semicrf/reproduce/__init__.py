@@ -1,0 +1,1 @@
+"""Runs the experiments of Ye & Ling (2018), and sets the results beside theirs."""
