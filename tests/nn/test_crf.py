@@ -93,3 +93,15 @@ def test_bad_gold_says_where(tags, mask, message):
     layer, emissions = build(BIO)
     with pytest.raises(ValueError, match=message):
         layer(emissions, torch.tensor(tags), mask and torch.tensor(mask))
+
+
+def test_unknown_tags_are_summed_over_and_ignored_ones_removed():
+    torch.manual_seed(0)
+    crf, emissions = nn.CRF(3, tag_names=["O", "B-X", "I-X"]), torch.randn(1, 4, 3)
+    torch.nn.init.normal_(crf.transitions)
+    only_legal = crf(emissions, torch.tensor([[0, -100, 1, 2]]))
+    unknown = torch.tensor([[False, False, True, False]])
+    torch.testing.assert_close(crf(emissions, torch.tensor([[0, -100, -100, 2]]), unknown=unknown), only_legal)
+    losses = torch.stack([crf(emissions, torch.tensor([[1, -100, tag, 0]])) for tag in range(3)])
+    loss = crf(emissions, torch.tensor([[1, -100, 7, 0]]), unknown=unknown)
+    torch.testing.assert_close(loss, -torch.logsumexp(-losses, 0))

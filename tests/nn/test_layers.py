@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from semicrf import nn
+from semicrf.lattice.segments import roles_of
 from semicrf.nn.pair_crf import PairCRF
 from tests.lattice.enumeration import segmentations, triples
 
@@ -109,7 +110,7 @@ def test_under_autocast_the_loss_is_float32(name, dtype):
     assert loss.item() == pytest.approx(expected.item(), rel=0.03)
 
 
-@pytest.mark.parametrize("name", ["SemiCRF", "HSCRF", "GSCRF", "PairCRF"])
+@every_layer
 def test_100_000_tokens(name):
     layer, inputs = build(name, 100_000)
     inputs = inputs[:1].detach().float().requires_grad_()
@@ -160,3 +161,31 @@ def test_gscrf_scores_a_segment_by_its_node():
     torch.testing.assert_close(
         layer.lattice(states[:1]).log_partition()[0] - layer(states[:1], [[(0, 3, 2)]]), expected
     )
+
+
+def test_the_pair_crf_is_a_chain_over_bioes_tags():
+    layer, states = build("PairCRF", 4)
+    pairs, readings = layer.pairs(states[0]).view(4, 10, 9), every_reading(4, 4)
+
+    def score(reading):
+        tags = [0] * 4
+        for start, end, y in reading:
+            tags[start:end] = [4 * y - 3 + role for role in roles_of(end - start)]
+        return pairs[range(4), [9, *tags[:-1]], tags].sum() + layer.end_scores[tags[-1]]
+
+    losses = layer(states[:1].expand(len(readings), -1, -1), readings, reduction="none")
+    torch.testing.assert_close(-losses, torch.stack(list(map(score, readings))).log_softmax(0))
+
+
+@pytest.mark.parametrize("name", [name for name in LAYERS if name != "JointCRF"])
+@pytest.mark.parametrize("cost", [0, 0.7])
+def test_unknown_labels_are_summed_over(name, cost):
+    layer, inputs = build(name)
+    inputs, readings = inputs[:1], every_reading(5, 3 if name in ("GSCRF", "SemiCRF with a cap") else 5)
+    agree = [r for r in readings if (3, 5, 1) in r and all(start > 0 for start, _, _ in r)]
+    losses = layer(inputs.expand(len(agree), -1, -1), agree, reduction="none")
+    expected = -torch.logsumexp(-losses - cost * torch.tensor([len(r) - 1.0 for r in agree]).double(), 0)
+    loss = layer(inputs, [[(3, 5, 1)]], unknown=torch.tensor([[0, 1, 1, 1, 0]]), unmarked_cost=cost)
+    torch.testing.assert_close(loss, expected)
+    wanted = [inputs, *layer.parameters()]
+    torch.testing.assert_close(torch.autograd.grad(loss, wanted), torch.autograd.grad(expected, wanted))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from semicrf.errors import InputError
 from semicrf.lattice.arrays import NO_COUNTS, Counts, Floats, Ints, Parts, new_chart, new_counts
@@ -105,6 +106,10 @@ def best_paths(parts: Parts, threads: int = 1, below: int | None = None) -> Segm
 def rows_of(segments: Segments) -> Ints:
     """For each segment, its row."""
     return np.arange(len(segments.bounds) - 1).repeat(segments.bounds[1:] - segments.bounds[:-1])
+
+
+def only(segments: Segments, chosen: NDArray[np.bool_]) -> Segments:
+    return Segments(np.append(0, chosen.cumsum())[segments.bounds], *(column[chosen] for column in segments[1:]))
 
 
 def path_scores(parts: Parts, paths: Segments, counts: Counts = NO_COUNTS) -> Floats:

@@ -12,11 +12,11 @@ class Architecture(NamedTuple):
     word: int = 100
     digits_as_zero: bool = True
     case: int = 10
-    character: int = 30
-    filters: int = 50  # of the character CNN
+    character: int = 40
+    filters: int = 150  # of the character CNN
     reader: int = 128  # each direction of the character language model
     predicted: int = 0  # how many frequent words that model tells apart
-    hidden: int = 200  # each direction of the BiLSTM
+    hidden: int = 256  # each direction of the BiLSTM
     output: int = 100
     mentions: int = 200  # the layer that reads a word's other mentions
 
@@ -39,7 +39,7 @@ class Schedule(NamedTuple):
     """AdamW with a warm-up and a linear fall, or else the paper's SGD."""
 
     sgd: bool = False
-    epochs: int = 24
+    epochs: int = 16
     fewest_steps: int = 1500  # a small corpus gets more epochs, to reach these
     patience: int | None = None  # stop after this many epochs without a gain on dev, once half have passed
     rows: int = 32  # in a step, at most
@@ -68,6 +68,7 @@ def recipe_for(name: str, encoder: str, layers: str) -> Recipe:
         max_length=None if layers == "crf" else 6,
         digits_as_zero=False,
         case=0,
+        character=30,
         filters=30,
         reader=300,
         hidden=200 if encoder == "cnn" else 150,

@@ -1,37 +1,23 @@
 """A Hugging Face encoder. A saved model holds its configuration, tokenizer and weights, and needs no download."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, Self
 
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import AutoConfig, AutoModel, AutoTokenizer
-from transformers.utils import logging
+from transformers import AutoTokenizer
 
-from semicrf.errors import InputError
 from semicrf.neural.blocks import Dropout
 from semicrf.neural.encoder import Encoder, Encoding
 from semicrf.neural.subwords import NumberedSubwords, Subwords
 from semicrf.neural.vocabulary import CASES
+from semicrf.nn.encoders import blank_encoder, opening, pretrained_encoder, settings_of
 from semicrf.storage import Saved, pack_strings, unpack_strings
 from semicrf.tagging.batch import Batch
 
 _WIDEST_WINDOW = 512
 _SUBWORDS_AT_ONCE = 8192  # bounds the memory that one very long row takes in tagging
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Without Transformers' report on the pretraining head, which an encoder never uses."""
-    level = logging.get_verbosity()
-    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    try:
-        yield
-    finally:
-        logging.set_verbosity(level)
 
 
 class TransformerEncoder(Encoder):
@@ -47,43 +33,31 @@ class TransformerEncoder(Encoder):
 
     @classmethod
     def download(cls, name: str) -> Self:
-        """From a folder or the Hub. It runs no code from there, and reads no pickle."""
-        try:
+        """From a folder or the Hub."""
+        with opening(name):
             tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-            # Dropout on attention would rule out PyTorch's fused kernel on a CPU.
-            config.update({key: 0.0 for key in config.to_dict() if key.startswith("attention") and "dropout" in key})
-            with _quietly():
-                model, report = AutoModel.from_pretrained(
-                    name, config=config, use_safetensors=True, trust_remote_code=False, output_loading_info=True
-                )
-        except (OSError, ValueError) as error:
-            raise InputError(f"{name}: cannot be loaded as a Hugging Face encoder. {error}") from None
-        if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
-            raise InputError(f"{name}: the encoder lacks {len(missing)} of its weights, such as {missing[0]}.")
-        if config.is_encoder_decoder or not tokenizer.is_fast:
-            raise InputError(f"{name}: expected an encoder alone, such as BERT, that has a fast tokenizer.")
+            if not tokenizer.is_fast:
+                raise ValueError("It has no fast tokenizer.")
+        model = pretrained_encoder(name, attention_dropout=False)  # which would rule out PyTorch's fused CPU kernel
         # RoBERTa and its kin number their positions from after the padding token's.
         reserved = getattr(getattr(model, "embeddings", None), "padding_idx", -1) + 1
-        positions = getattr(config, "max_position_embeddings", _WIDEST_WINDOW) - reserved
+        positions = getattr(model.config, "max_position_embeddings", _WIDEST_WINDOW) - reserved
         window = min(tokenizer.model_max_length, positions, _WIDEST_WINDOW)
         subwords = Subwords(
             Tokenizer.from_str(tokenizer.backend_tokenizer.to_str()), window, tokenizer.unk_token_id or 0
         )
-        return cls(model.float().train(), subwords)
+        return cls(model, subwords)
 
     @classmethod
     def restore(cls, saved: Saved) -> Self:
         settings = saved.settings["transformer"]
-        # These settings could name code to fetch, and a saved model has none of them.
-        plain = {k: v for k, v in settings["config"].items() if not k.startswith("_") and "implementation" not in k}
-        model = AutoModel.from_config(AutoConfig.for_model(**plain), trust_remote_code=False)  # type: ignore[no-untyped-call]
         tokenizer = Tokenizer.from_str(unpack_strings(saved.arrays["tokenizer"])[0])
-        return cls(model.float(), Subwords(tokenizer, settings["window"], settings["unknown"]))
+        return cls(
+            blank_encoder(settings["config"]).float(), Subwords(tokenizer, settings["window"], settings["unknown"])
+        )
 
     def saved(self) -> Saved:
-        config = {key: value for key, value in self.model.config.to_dict().items() if not key.startswith("_")}
-        settings = {"config": config, "window": self.subwords.window, "unknown": self.subwords.unknown}
+        settings = {"config": settings_of(self.model), "window": self.subwords.window, "unknown": self.subwords.unknown}
         return Saved({"transformer": settings}, {"tokenizer": pack_strings([self.subwords.tokenizer.to_str()])})
 
     def number(self, batch: Batch) -> NumberedSubwords:

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from semicrf.errors import InputError
 from semicrf.lattice import inference
-from semicrf.lattice.arrays import NO_COUNTS, Counts, Floats, Parts
+from semicrf.lattice.arrays import NO_COUNTS, ROLES, Counts, Floats, Parts
+from semicrf.lattice.copying import weigh_counts
 from semicrf.lattice.kernels import Segments
 
 _NUDGE = 1e-5  # balances a central difference's own error against float64's rounding
@@ -27,31 +27,42 @@ class Scores(NamedTuple):
     end_scores: Tensor | None = None
 
 
-def _result(values: NDArray[Any], inputs: Sequence[Tensor | None]) -> Tensor:
-    """On the inputs' device, in their widest type or float32."""
-    like = max((given for given in inputs if given is not None), key=Tensor.element_size)
-    return torch.from_numpy(values).to(like.device, torch.promote_types(like.dtype, torch.float32))
+class Question(NamedTuple):
+    parts: Parts  # the values of the inputs
+    known: Segments | Parts | None  # a path for each row, or a lattice of the paths that may be right
+    strict: bool  # whether a forbidden path raises, or gives infinity
+    share: float | None  # with it, the answer is the rows' sum times this
+    counting: bool  # whether a gradient may be asked for
 
 
-def _gradients(counts: Counts, inputs: Sequence[Tensor | None], weights: Floats, labels: int) -> list[Tensor | None]:
-    """The rows' counts, weighted, in the shape of each input."""
+def _result(values: Any, inputs: Sequence[Tensor | None]) -> Tensor:
+    """On the inputs' device, in float64 if any of them is, and otherwise in float32."""
+    given = [tensor for tensor in inputs if tensor is not None]
+    result = torch.from_numpy(np.asarray(values, precision(given)))
+    return result if given[0].is_cpu else result.to(given[0].device)
+
+
+def precision(inputs: Sequence[Tensor | None]) -> type:
+    return np.float64 if torch.float64 in [given.dtype for given in inputs if given is not None] else np.float32
+
+
+def _gradients(counts: Counts, inputs: Sequence[Tensor | None], weights: Floats) -> list[Tensor | None]:
+    """The rows' counts, weighted, in the shape of each input. Autograd brings them to its type."""
     if torch.is_grad_enabled():
         raise NotImplementedError("The lattice has no second derivative; call backward without create_graph.")
     token, span, length, transitions, start, end = counts
+    rows, width, dtype = len(weights), token.shape[2], precision(inputs)
     gradients: list[Tensor | None] = []
     for given, count in zip(inputs, (span, transitions, token, length, start, end), strict=True):
         if given is None or not given.requires_grad:
             gradients.append(None)
             continue
-        shape = given.shape
-        if len(shape) > 2:
-            gradient = np.einsum("prl->pl", count) if count is token and len(shape) == 3 else count
-            gradient = gradient[..., :labels].reshape(shape) * weights.reshape(-1, *[1] * (len(shape) - 1))
-        else:
-            gradient = np.einsum("b,b...->...", weights, count)[..., :labels]
-            if count is length and len(gradient) > shape[0]:  # a cap widened L, by repeating the last row
-                gradient = np.add.reduceat(gradient, np.arange(shape[0]))
-        gradients.append(torch.from_numpy(gradient.reshape(shape)).to(given))
+        gradient: Floats = np.zeros(tuple(given.shape), dtype)
+        if gradient.size and count.size:
+            folded = len(ROLES) if count is token and gradient.ndim == 3 else 1
+            total = gradient.reshape(rows if gradient.ndim > 2 else 1, -1, gradient.shape[-1])
+            weigh_counts(count.reshape(rows, -1, folded, width), weights, total)
+        gradients.append(torch.from_numpy(gradient) if given.is_cpu else torch.from_numpy(gradient).to(given))
     return gradients
 
 
@@ -68,34 +79,37 @@ def _refuse_forbidden(parts: Parts, paths: Segments, row: int) -> None:
 
 
 class LogPartition(torch.autograd.Function):
-    """log Z of each row, less the score of its path if `paths` are given. `parts` holds the values of `inputs`.
-
-    If `strict`, a forbidden path raises, and otherwise it gives infinity.
-    """
+    """log Z of each row, less the score of what is known of it."""
 
     @staticmethod
-    def forward(
-        ctx: Any, parts: Parts, paths: Segments | None, strict: bool, counting: bool, *inputs: Tensor | None
-    ) -> Tensor:
-        threads = torch.get_num_threads()
+    def forward(ctx: Any, question: Question, *inputs: Tensor | None) -> Tensor:
+        (parts, paths, strict, ctx.share, counting), threads = question, torch.get_num_threads()
         if counting:
             result, ctx.counts = inference.expected_counts(parts, threads)
         else:
             result, ctx.counts = inference.log_partition(parts, threads), NO_COUNTS
-        if paths is not None:
+        if isinstance(paths, Segments):
             gold = inference.path_scores(parts, paths, ctx.counts)
-            if strict and gold.min(initial=0) == -np.inf:
-                _refuse_forbidden(parts, paths, int(gold.argmin()))
-            inference.require_paths(result)
+            if -np.inf in gold.tolist():
+                if strict:
+                    _refuse_forbidden(parts, paths, int(gold.argmin()))
+                inference.require_paths(result)
             result -= gold
-        ctx.labels = parts.transitions.shape[2]
+        elif paths is not None:
+            gold, counts = inference.expected_counts(paths, threads)
+            if -np.inf in gold.tolist():
+                raise InputError(
+                    f"Row {gold.argmin()}: the layer forbids every path that has the gold spans. One is too long, or "
+                    "the move into or out of it is illegal."
+                )
+            result, ctx.counts = result - gold, Counts(*map(np.subtract, ctx.counts, counts)) if counting else NO_COUNTS
         ctx.save_for_backward(*inputs)
-        return _result(result, inputs)
+        return _result(result if ctx.share is None else sum(result.tolist()) * ctx.share, inputs)
 
     @staticmethod
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
-        weights = outer[0].numpy(force=True)
-        return None, None, None, None, *_gradients(ctx.counts, ctx.saved_tensors, weights, ctx.labels)
+        weights = outer[0].tolist() if ctx.share is None else [outer[0].item() * ctx.share] * len(ctx.counts.start)
+        return None, *_gradients(ctx.counts, ctx.saved_tensors, np.array(weights, float))
 
 
 class Marginals(torch.autograd.Function):
@@ -125,7 +139,7 @@ class Marginals(torch.autograd.Function):
         nudged = (parts._replace(**{ctx.part: scores + sign * direction}) for sign in (1, -1))
         (_, up), (_, down) = (inference.expected_counts(moved, torch.get_num_threads()) for moved in nudged)
         change = Counts(*map(np.subtract, up, down))
-        return None, None, *_gradients(change, ctx.saved_tensors, sizes / (2 * _NUDGE), ctx.labels)
+        return None, None, *_gradients(change, ctx.saved_tensors, sizes / (2 * _NUDGE))
 
 
 class Constant(torch.autograd.Function):

@@ -7,7 +7,7 @@ import numpy as np
 
 from semicrf.errors import InputError
 from semicrf.lattice import inference
-from semicrf.lattice.arrays import Floats, Ints, Parts
+from semicrf.lattice.arrays import SINGLE, Floats, Ints, Parts
 from semicrf.lattice.assembly import check_rows
 from semicrf.lattice.kernels import Segments
 from semicrf.lattice.segments import roles_of
@@ -56,7 +56,7 @@ class Scheme:
             parts._replace(transitions=np.broadcast_to(parts.transitions, shape).copy())
         )
         inference.require_paths(log_z)
-        singles, pairs = counts.span[:, 0], counts.transitions[:, 0, :, : len(self.tags)]
+        singles, pairs = counts.token[:, SINGLE], counts.transitions[:, 0, :, : len(self.tags)]
         answers = []
         for row, (first, n) in enumerate(zip(parts.firsts.tolist(), parts.lengths.tolist(), strict=True)):
             found = []

@@ -10,11 +10,12 @@ from torch import Tensor, nn
 
 from semicrf.errors import InputError
 from semicrf.lattice import inference
+from semicrf.lattice.masks import agreeing
 from semicrf.nn.autograd import Scores
 from semicrf.nn.chain import Scheme, chain_path
 from semicrf.nn.lattice import Lengths, TensorLattice, uncompiled
-from semicrf.nn.layer import Reduction, check_size, reduce
-from semicrf.nn.masks import Kept, kept_positions
+from semicrf.nn.layer import Reduction, check_size, share_of
+from semicrf.nn.masks import Kept, flags, kept_positions
 from semicrf.schemes import split_tag
 
 IGNORED = -100
@@ -49,7 +50,7 @@ class CRF(nn.Module):
         moves: list[Tensor] = [self.transitions, self.start_transitions, self.end_transitions]
         if self._scheme:
             moves = list(map(_forbid, moves, (self._scheme.moves, self._scheme.starts, self._scheme.ends)))
-        return TensorLattice(Scores(emissions[:, :, None], moves[0], None, None, moves[1], moves[2]), lengths)
+        return TensorLattice(Scores(None, moves[0], emissions, None, moves[1], moves[2]), lengths, 1)
 
     def _open(self, emissions: Tensor, mask: Tensor | None) -> tuple[Kept, TensorLattice]:
         kept = Kept(kept_positions(emissions, None, mask))
@@ -57,21 +58,35 @@ class CRF(nn.Module):
 
     @uncompiled
     def forward(
-        self, emissions: Tensor, tags: Tensor, mask: Tensor | None = None, reduction: Reduction = "mean"
+        self,
+        emissions: Tensor,
+        tags: Tensor,
+        mask: Tensor | None = None,
+        reduction: Reduction = "mean",
+        *,
+        unknown: Tensor | None = None,
     ) -> Tensor:
-        """The negative log-likelihood of `tags[batch, position]`, where -100 masks; by default, its mean over rows."""
+        """The negative log-likelihood of `tags[batch, position]`, where -100 masks; by default, its mean over rows.
+
+        Where `unknown[batch, position]` is true, the tag is not read, and all are summed over.
+        """
         present = kept_positions(emissions, None, mask)
         if tags.shape != present.shape or tags.is_floating_point():
             raise InputError(
                 f"tags is {tags.dtype} of shape {tuple(tags.shape)}; expected integers of shape {present.shape}."
             )
         gold = tags.numpy(force=True).astype(np.int64, copy=False)
-        kept = Kept(present & (gold != IGNORED))
-        if (wrong := kept.mask & ((gold < 0) | (gold >= self.num_tags))).any():
+        known = present & (gold != IGNORED)
+        kept = Kept(known if unknown is None else known | (present & flags("unknown", unknown, present.shape)))
+        known = known if unknown is None else known & ~flags("unknown", unknown, present.shape)
+        if np.count_nonzero(wrong := known & (gold.view(np.uint64) >= self.num_tags)):
             cell = np.argwhere(wrong)[0].tolist()
             raise InputError(f"tags{cell} is {gold[tuple(cell)]}; expected a tag below {self.num_tags}, or {IGNORED}.")
         lattice = self.lattice(kept.pack(emissions), kept.lengths)
-        return reduce(lattice.log_loss(chain_path(gold[kept.mask], kept.lengths)), reduction, kept)
+        path, share = chain_path(gold[kept.mask], kept.lengths), share_of(reduction, kept)
+        return lattice.log_loss(
+            path if unknown is None else agreeing(lattice.parts, inference.only(path, known[kept.mask])), share
+        )
 
     @uncompiled
     @torch.no_grad()
@@ -92,7 +107,7 @@ class CRF(nn.Module):
     def marginals(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
         """`[batch, position, tag]`, and 0 where masked. It is differentiable."""
         kept, lattice = self._open(emissions, mask)
-        return kept.unpack(lattice.marginals()[:, :, 0])
+        return kept.unpack(lattice.token_marginals())
 
     @uncompiled
     def span_probabilities(

@@ -44,20 +44,19 @@ class HSCRF(SegmentLayer):
             torch.empty(self.longest, position_size).uniform_(-1, 1) * (3 / position_size) ** 0.5
         )
 
-        roles = torch.zeros(self.longest, self.longest, len(ROLES))  # [length - 1, place in the segment, role]
+        # [length - 1, place in the segment, role]. It is no buffer, which `from_pretrained` would leave empty.
+        self._roles = torch.zeros(self.longest, self.longest, len(ROLES), device="cpu")
         for length in range(1, self.longest + 1):
-            roles[length - 1, list(range(length)), roles_of(length)] = 1
-        self.roles: Tensor
-        self.register_buffer("roles", roles, persistent=False)
+            self._roles[length - 1, list(range(length)), roles_of(length)] = 1
 
     def lattice(self, inputs: Tensor, lengths: Lengths = None) -> TensorLattice:
         check_size("states", inputs, self.word.shape[2])
-        n = inputs.shape[1]
-        by_length = torch.einsum("dkr,ryh->dyh", self.roles, self.boundary)
+        n, roles = inputs.shape[1], self._roles.to(self.word)
+        by_length = torch.einsum("dkr,ryh->dyh", roles, self.boundary)
         projected = functional.linear(inputs, torch.cat([self.word, by_length]).flatten(0, 1))
         projected = torch.unflatten(projected, 2, (len(ROLES) + self.longest, self.num_labels))
         token, at_start = torch.split(projected, [len(ROLES), self.longest], dim=2)
         lasts = (torch.arange(n)[:, None] + torch.arange(self.longest)).clamp(max=n - 1).to(inputs.device)
         span = at_start.gather(1, lasts[None, :, :, None].expand_as(at_start)) - at_start
-        length = torch.einsum("dkr,ryk->dy", self.roles, self.place @ self.positions.T)
+        length = torch.einsum("dkr,ryk->dy", roles, self.place @ self.positions.T)
         return self._lattice_of(lengths, token=token, length=torch.cat([length, length[-1:]]), span=span)

@@ -41,9 +41,13 @@ class JointCRF(nn.Module):
         *,
         mask: Tensor | None = None,
         reduction: Reduction = "mean",
+        unknown: Tensor | None = None,
+        unmarked_cost: float = 0.0,
     ) -> Tensor:
+        spans = [list(row) for row in spans]
         first, second = (
-            layer(states, spans, lengths, mask=mask, reduction=reduction) for layer in (self.hscrf, self.crf)
+            layer(states, spans, lengths, mask=mask, reduction=reduction, unknown=unknown, unmarked_cost=unmarked_cost)
+            for layer in (self.hscrf, self.crf)
         )
         return torch.add(first, second)
 

@@ -13,7 +13,7 @@ from semicrf.lattice import Lattice, RankedPath
 from semicrf.lattice.arrays import Parts
 from semicrf.lattice.assembly import MaxLength, SpanRows, assemble, assemble_segments
 from semicrf.lattice.kernels import Segments
-from semicrf.nn.autograd import Constant, LogPartition, Marginals, Scores
+from semicrf.nn.autograd import Constant, LogPartition, Marginals, Question, Scores, precision
 from semicrf.spans import Span
 
 Lengths = Tensor | Sequence[int] | NDArray[np.integer[Any]] | None
@@ -48,13 +48,8 @@ class TensorLattice:
     @uncompiled
     def __init__(self, scores: Scores, lengths: Lengths = None, max_length: MaxLength = None, twins: int = 1) -> None:
         self._scores = scores
-        arrays: dict[str, Any] = dict(zip(Scores._fields, map(_array, scores), strict=True))
-        bulk = next(given for given in (scores.scores, scores.token_scores, scores.transitions) if given is not None)
-        self._shape = bulk.shape[:2]
-        dtype = (
-            np.float64 if any(given is not None and given.dtype == torch.float64 for given in scores) else np.float32
-        )
-        self.parts = assemble(**arrays, lengths=on_host(lengths), max_length=max_length, dtype=dtype)
+        arrays = map(_array, scores)
+        self.parts = assemble(*arrays, lengths=on_host(lengths), max_length=max_length, dtype=precision(scores))
         if twins > 1:
             self.parts = self.parts._replace(twins=twins)
 
@@ -62,10 +57,11 @@ class TensorLattice:
         return Lattice.of_parts(self.parts, torch.get_num_threads())
 
     @uncompiled
-    def log_loss(self, paths: Segments | None, *, strict: bool = True) -> Tensor:
-        """log Z less each path's score. If `strict`, a forbidden path raises."""
-        counting = torch.is_grad_enabled() and any(given is not None and given.requires_grad for given in self._scores)
-        result: Tensor = LogPartition.apply(self.parts, paths, strict, counting, *self._scores)  # type: ignore[no-untyped-call]
+    def log_loss(self, known: Segments | Parts | None, share: float | None = None, *, strict: bool = True) -> Tensor:
+        """log Z less the score of what is known. The arguments are as in `Question`."""
+        counting = torch.is_grad_enabled() and True in [s.requires_grad for s in self._scores if s is not None]
+        question = Question(self.parts, known, strict, share, counting)
+        result: Tensor = LogPartition.apply(question, *self._scores)  # type: ignore[no-untyped-call]
         return result
 
     @uncompiled
@@ -73,7 +69,8 @@ class TensorLattice:
         counts: Tensor = Marginals.apply(parts, part, *self._scores)  # type: ignore[no-untyped-call]
         if parts.twins > 1:
             counts = torch.unflatten(counts, -1, (-1, parts.twins)).sum(dim=-1)
-        return counts.reshape(*self._shape, *counts.shape[1:])
+        bulk = next(given for given in (self._scores.scores, self._scores.token_scores) if given is not None)
+        return counts.reshape(*bulk.shape[:2], *counts.shape[1:])
 
     def log_partition(self) -> Tensor:
         """log Z, `[batch]`."""

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from semicrf.errors import InputError
 from semicrf.lattice import RankedPath
 from semicrf.lattice.assembly import SpanRows, assemble_segments
+from semicrf.lattice.masks import agreeing
 from semicrf.nn.autograd import Scores
 from semicrf.nn.lattice import Lengths, TensorLattice, uncompiled
 from semicrf.nn.masks import Kept, kept_positions
@@ -18,13 +19,13 @@ Reduction = Literal["mean", "sum", "token_mean", "none"]
 SCORED_WHOLE = 6
 
 
-def reduce(losses: Tensor, reduction: Reduction, kept: Kept) -> Tensor:
-    if reduction == "none":
-        return losses
-    divisors = {"mean": len(losses), "sum": 1, "token_mean": int(kept.lengths.sum())}
-    if reduction not in divisors:
+def share_of(reduction: Reduction, kept: Kept) -> float | None:
+    """What multiplies the sum of the rows' losses, unless they stay apart."""
+    lengths = kept.lengths.tolist()
+    shares = {"mean": 1 / max(len(lengths), 1), "sum": 1.0, "token_mean": 1 / max(sum(lengths), 1), "none": None}
+    if reduction not in shares:
         raise InputError(f"reduction is {reduction!r}; expected 'mean', 'sum', 'token_mean' or 'none'.")
-    return losses.sum() / max(divisors[reduction], 1)
+    return shares[reduction]
 
 
 def check_size(name: str, inputs: Tensor, size: int) -> None:
@@ -72,11 +73,19 @@ class SpanLayer(nn.Module):
         *,
         mask: Tensor | None = None,
         reduction: Reduction = "mean",
+        unknown: Tensor | None = None,
+        unmarked_cost: float = 0.0,
     ) -> Tensor:
-        """The negative log-likelihood of the gold spans; by default, its mean over rows."""
+        """The negative log-likelihood of the gold spans; by default, its mean over rows.
+
+        Where `unknown[batch, position]` is true, a token in no gold span may have any label, and all are summed over.
+        Each span that a path puts there pays `unmarked_cost`, which is minus the log of its chance to go unmarked.
+        """
         kept, lattice = self._open(inputs, lengths, mask)
-        gold = assemble_segments(kept.pack_spans(spans), lattice.parts, whole_paths=True, outside=self.outside)
-        return reduce(lattice.log_loss(gold), reduction, kept)
+        parts, share, rows = lattice.parts, share_of(reduction, kept), kept.pack_spans(spans)
+        free = None if unknown is None else kept.pack_flags("unknown", unknown)
+        gold = assemble_segments(rows, parts, whole_paths=True, outside=self.outside, unknown=free)
+        return lattice.log_loss(gold if free is None else agreeing(parts, gold, self.outside, unmarked_cost), share)
 
     @uncompiled
     @torch.no_grad()

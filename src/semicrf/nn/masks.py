@@ -9,9 +9,17 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from semicrf.errors import InputError
-from semicrf.lattice.assembly import row_lengths
+from semicrf.lattice.shapes import row_lengths
 from semicrf.nn.lattice import Lengths, on_host
 from semicrf.spans import Span
+
+
+def flags(name: str, given: Tensor, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    if given.shape != shape:
+        raise InputError(f"{name} has shape {tuple(given.shape)}; expected [batch={shape[0]}, position={shape[1]}].")
+    if given.dtype != torch.bool and not ((given == 0) | (given == 1)).all():
+        raise InputError(f"{name} holds values other than 0 and 1; expected true or false at each position.")
+    return given.bool().numpy(force=True)
 
 
 def kept_positions(inputs: Tensor, lengths: Lengths, mask: Tensor | None) -> NDArray[np.bool_]:
@@ -19,16 +27,8 @@ def kept_positions(inputs: Tensor, lengths: Lengths, mask: Tensor | None) -> NDA
     if inputs.ndim < 3:
         raise InputError(f"The input has shape {tuple(inputs.shape)}; expected [batch, position, ...].")
     batch, n = inputs.shape[:2]
-    kept = np.ones((batch, n), bool)
-    if lengths is not None:
-        kept = np.arange(n) < row_lengths(on_host(lengths), {"batch": batch, "position": n})[:, None]
-    if mask is not None:
-        if mask.shape != (batch, n):
-            raise InputError(f"mask has shape {tuple(mask.shape)}; expected [batch={batch}, position={n}].")
-        if mask.dtype != torch.bool and not ((mask == 0) | (mask == 1)).all():
-            raise InputError("mask holds values other than 0 and 1; expected true or 1 at each position to keep.")
-        kept &= mask.bool().numpy(force=True)
-    return kept
+    kept = np.ones((batch, n), bool) if mask is None else flags("mask", mask, (batch, n))
+    return kept if lengths is None else kept & (np.arange(n) < row_lengths(on_host(lengths), batch, n)[:, None])
 
 
 class Kept:
@@ -36,7 +36,7 @@ class Kept:
 
     def __init__(self, kept: NDArray[np.bool_]) -> None:
         self.mask, self.lengths = kept, kept.sum(axis=1)
-        holes = (kept[:, 1:] > kept[:, :-1]).any()
+        holes = np.count_nonzero(kept[:, 1:] > kept[:, :-1])
         self._order = np.argsort(~kept, axis=1, kind="stable") if holes else None
 
     def _take(self, values: Tensor, order: NDArray[Any]) -> Tensor:
@@ -44,6 +44,10 @@ class Kept:
 
     def pack(self, values: Tensor) -> Tensor:
         return values if self._order is None else self._take(values, self._order)
+
+    def pack_flags(self, name: str, given: Tensor) -> NDArray[np.bool_]:
+        array = flags(name, given, self.mask.shape)
+        return array if self._order is None else np.take_along_axis(array, self._order, axis=1)
 
     def unpack(self, values: Tensor) -> Tensor:
         return values if self._order is None else self._take(values, self._order.argsort(axis=1))

@@ -1,5 +1,6 @@
 """The word-level CRF of Ye & Ling (2018), whose transitions depend on the encoder's state."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -20,29 +21,26 @@ class PairCRF(SpanLayer):
 
     def __init__(self, input_size: int, num_labels: int, *, outside: int | None = None) -> None:
         super().__init__(num_labels, outside)
-        sizes = torch.tensor([1 if label == outside else len(ROLES) for label in range(num_labels)])
+        sizes = np.array([1 if label == outside else len(ROLES) for label in range(num_labels)])
         count = int(sizes.sum())
-        tags = sizes.cumsum(0) - sizes + torch.arange(len(ROLES))[:, None] * (sizes > 1)  # [role, label]
+        tags = sizes.cumsum() - sizes + np.arange(len(ROLES))[:, None] * (sizes > 1)  # [role, label]
         self.pairs = nn.Linear(input_size, (count + 1) * count)  # the last "previous" is the start
         self.end_scores = nn.Parameter(torch.zeros(count))
 
         opening, closing = tags[[SINGLE, BEGIN]].T.flatten(), tags[[SINGLE, END]].T.flatten()
-        between = torch.cat([closing, torch.tensor([count])])[:, None] * count + opening
+        between = np.append(closing, count)[:, None] * count + opening
         within = tags[[BEGIN, INSIDE, INSIDE, BEGIN]] * count + tags[[INSIDE, INSIDE, END, END]]
-        length = torch.zeros(3, num_labels, 2)
-        length[1:, :, 0] = length[0, :, 1] = length[:, sizes == 1, 1] = -torch.inf
-        self.closing: Tensor
-        self.legal: Tensor
-        self.length: Tensor
-        self.register_buffer("closing", closing, persistent=False)
-        self.register_buffer("legal", torch.cat([between.flatten(), within.flatten()]), persistent=False)
-        self.register_buffer("length", length.flatten(1), persistent=False)
+        length = np.zeros((3, num_labels, 2), np.float32)
+        length[1:, :, 0] = length[0, :, 1] = length[:, sizes == 1, 1] = -np.inf
+        # These are no buffers, which `from_pretrained` would leave empty.
+        self._closing, self._legal = torch.from_numpy(closing), torch.from_numpy(np.append(between, within))
+        self._length = torch.from_numpy(length.reshape(3, -1))
 
     def lattice(self, inputs: Tensor, lengths: Lengths = None, *, firsts: Tensor | None = None) -> TensorLattice:
         """`firsts[position]` marks where sentences start, if a row is several end to end."""
         check_size("states", inputs, self.pairs.in_features)
         twins = 2 * self.num_labels
-        pairs = functional.linear(inputs, self.pairs.weight[self.legal], self.pairs.bias[self.legal])
+        pairs = functional.linear(inputs, self.pairs.weight[self._legal], self.pairs.bias[self._legal])
         pairs = pairs.to(torch.promote_types(pairs.dtype, torch.float32))
         moves, opening, within = torch.split(pairs, [twins * twins, twins, 2 * twins], dim=2)
         if firsts is None:
@@ -53,5 +51,5 @@ class PairCRF(SpanLayer):
         token = torch.stack([opening, opening + begin, i_i, i_e], dim=2)
         span = torch.stack([torch.zeros_like(pair), pair], dim=2)
         moves = torch.unflatten(moves, 2, (twins, twins))
-        scores = Scores(span, moves, token, self.length, None, self.end_scores[self.closing])
+        scores = Scores(span, moves, token, self._length, None, self.end_scores[self._closing])
         return TensorLattice(scores, lengths, twins=2)

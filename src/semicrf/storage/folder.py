@@ -76,15 +76,17 @@ def _is_ours(file: Path) -> bool:
     return bool(_WEIGHTS.fullmatch(file.name) or _UNFINISHED.fullmatch(file.name))
 
 
+def _holds_only_a_run(folder: Path) -> bool:
+    return folder.is_dir() and all(_is_ours(f) or f.name in (CHECKPOINT_STATE, MANIFEST) for f in folder.iterdir())
+
+
 def _is_checkpoint(path: Path) -> bool:
-    if path.name == CHECKPOINT and path.is_dir():
-        return all(_is_ours(file) or file.name in (CHECKPOINT_STATE, MANIFEST) for file in path.iterdir())
-    return path.name == CHECKPOINT_STATE
+    return path.name == CHECKPOINT_STATE or (path.name == CHECKPOINT and _holds_only_a_run(path))
 
 
 def remove_checkpoint(folder: Path) -> None:
     """Delete what training wrote there, and nothing else."""
-    if folder.is_dir() and (folder / CHECKPOINT_STATE).exists() and _is_checkpoint(folder):
+    if (folder / CHECKPOINT_STATE).exists() and _holds_only_a_run(folder):
         shutil.rmtree(folder)
 
 

@@ -1,0 +1,38 @@
+"""Restricts a lattice to the paths that agree with what is known. Masks go on the token part, to reach the tail."""
+
+import numpy as np
+
+from semicrf.lattice.arrays import BEGIN, END, INSIDE, ROLES, SINGLE, Floats, Ints, Parts
+from semicrf.lattice.kernels import Segments
+
+
+def new_mask(positions: int, labels: int) -> Floats:
+    """`[position, role, label]`: scores to add, of which none forbids yet."""
+    return np.zeros((positions, len(ROLES), labels), np.float32)
+
+
+def masked(parts: Parts, mask: Floats) -> Parts:
+    token = parts.token.copy()
+    token[..., : mask.shape[2] * parts.twins] += mask.repeat(parts.twins, axis=2) if parts.twins > 1 else mask
+    return parts._replace(token=token)
+
+
+def force(mask: Floats, starts: Ints, ends: Ints, labels: Ints) -> None:
+    """Leave the tokens of each segment only the role and the label that they have in it. They must not overlap."""
+    sizes = ends - starts
+    within = np.arange(sizes.sum()) - (sizes.cumsum() - sizes).repeat(sizes)
+    roles = np.array([[INSIDE, END], [BEGIN, SINGLE]])[1 * (within == 0), 1 * (within == sizes.repeat(sizes) - 1)]
+    cells = (starts.repeat(sizes) + within, roles, labels.repeat(sizes))
+    kept = mask[cells]
+    mask[cells[0]] = -np.inf
+    mask[cells] = kept
+
+
+def agreeing(parts: Parts, known: Segments, outside: int | None = None, cost: float = 0.0) -> Parts:
+    """The paths that hold every `known` segment. Each of their other spans pays `cost`, unless it is `outside`."""
+    mask = new_mask(len(parts.token), parts.transitions.shape[2] // parts.twins)
+    firsts = parts.firsts.repeat(np.diff(known.bounds))
+    mask[:, [SINGLE, BEGIN]] = np.where(np.arange(mask.shape[2]) == outside, 0, -cost)
+    mask[firsts + known.starts] = 0
+    force(mask, firsts + known.starts, firsts + known.ends, known.labels)
+    return masked(parts, mask)
