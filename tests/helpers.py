@@ -26,3 +26,7 @@ def vector_task(folder, seed=0):
     path = folder / "vectors.txt"
     path.write_text("\n".join(lines))
     return sentences[:250], sentences[250:], path
+
+
+def spans(sentences):
+    return "; ".join(f"{span.text}/{span.label}" for sentence in sentences for span in sentence.spans)

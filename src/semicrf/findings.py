@@ -23,6 +23,11 @@ class Finding(NamedTuple):
     detail: str
 
 
+def quoted(text: str) -> str:
+    """A user's text for a message, cut short if it is long."""
+    return repr(text if len(text) <= 80 else f"{text[:77]}...")
+
+
 def by_kind(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     kinds: dict[str, list[Finding]] = {}
     for finding in findings:

@@ -9,6 +9,7 @@ from enum import StrEnum
 from itertools import accumulate, chain, pairwise
 
 from semicrf.errors import InputError
+from semicrf.findings import quoted
 from semicrf.marking import mark_up, marks_of
 from semicrf.spans import Sentence, Span
 from semicrf.text import Splitter
@@ -43,7 +44,7 @@ def _is_flat(spans: Sequence[Span[str]]) -> bool:
 
 
 def describe(sentence: Sentence, span: Span[str]) -> str:
-    return f"{span.text or ' '.join(sentence.tokens[span.start : span.end])!r:.80} ({span.label})"
+    return f"{quoted(span.text or ' '.join(sentence.tokens[span.start : span.end]))} ({span.label})"
 
 
 def flatten(sentences: Iterable[Sentence], overlaps: Overlaps | str | None = None) -> list[Sentence]:

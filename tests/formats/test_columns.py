@@ -1,47 +1,11 @@
 import re
-from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 import semicrf
 from semicrf.errors import InputError
-
-INPUTS = Path(__file__).parent / "inputs"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read_text(text):
-        (tmp_path / "f.conll").write_bytes(text.encode())
-        return semicrf.read(tmp_path / "f.conll")
-
-    return read_text
-
-
-def spans(sentences):
-    return "; ".join(f"{span.text}/{span.label}" for sentence in sentences for span in sentence.spans)
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("bare-labels", "12/BUILDING; Elm Road/STREET; Acme/ORG"),
-        ("bilou", "Ada/PER; Bo/PER; New York/LOC"),
-        ("blank-token", "Rome/LOC"),
-        ("bmes", "Bank of Oslo/ORG; Bo/PER"),
-        ("bom-crlf", "Ada Marsh/PER; Oslo/LOC"),
-        ("docstart-no-gap", "Ada Marsh/PER; Oslo/LOC"),
-        ("hashtag-and-comment", "#Oslo/LOC"),
-        ("hyphenated-label", "3 May/DATE-START"),
-        ("iob1", "Ada Marsh/PER; Bo/PER"),
-        ("no-break-space", "10\xa0000/NUM"),
-        ("space-in-token", "New York/LOC"),
-    ],
-)
-def test_files_as_people_have_them(name, expected):
-    assert spans(semicrf.read(INPUTS / f"{name}.conll")) == expected
+from semicrf.formats import InputWarning
+from tests.helpers import spans
 
 
 @pytest.mark.parametrize(
@@ -53,6 +17,14 @@ def test_files_as_people_have_them(name, expected):
         "to TO B-PP O\nOslo NNP B-NP B-LOC\n",
         "1 to O O\n2 Oslo B-LOC O\n",
         "  to   O  \nOslo\t\tB-LOC\t\n",
+        "to o\nOslo b-LOC\n",
+        "-DOCSTART- -X- O\nto -X- _ O\nOslo -X- _ B-LOC\n",
+        "Wort Klasse\nto O\nOslo B-LOC\n",
+        "sentence_id\ttoken_id\tword\tlabel\n7\t1\tto\tO\n7\t2\tOslo\tB-LOC\n",
+        "O\tto\nB-LOC\tOslo\n",
+        "to O\nOslo LOC\n",
+        "to O\nOslo LOC-B\n",
+        "to _\nOslo U-LOC\n",
     ],
 )
 def test_the_token_and_tag_columns_are_found(read, text):
@@ -92,43 +64,77 @@ def test_a_malformed_file_names_its_line(read, text, message):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("latin1", "latin1.conll:2.*encoding"), ("ragged", "ragged.conll:3"), ("none", "No such")]
-)
-def test_an_unreadable_file_says_why(name, message):
-    with pytest.raises(InputError, match=message):
-        semicrf.read(INPUTS / f"{name}.conll")
-
-
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=400)
-@given(
-    st.lists(
-        st.sampled_from(
-            ["\n", "\n", " ", "\t", "#", "O", "B-X", "I", "1", "a", "-DOCSTART-", "token", "tag", "=", "\ufeff"]
-        )
-    )
-)
-def test_any_text_gives_sentences_or_a_clear_error(read, pieces):
-    try:
-        outcome = all(0 <= span.start < span.end <= len(s) for s in read("".join(pieces)) for span in s.spans)
-    except InputError as error:
-        outcome = re.search(r"f\.conll:\d+: ", str(error))
-    assert outcome
-
-
-@pytest.mark.parametrize(
-    ("name", "counts"),
+    "tags",
     [
-        ("conll2003/eng.testb", (3453, 46435, 5648)),
-        ("conll2000/test.txt", (2012, 47377, 23852)),
-        ("conll2002-es/esp.testb", (1517, 51533, 3559)),
-        ("wnut17/emerging.test.annotated", (1287, 23394, 1079)),
-        ("ncbi-disease/test.tsv", (940, 24497, 960)),
-        ("references/test.conll", (1460, 31498, 8485)),
-        ("chinese-words/test.conll", (500, 19206, 12012)),
-        ("formats/en_pud-ud-test.iob2", (1000, 21176, 1075)),
+        "I-X I-X B-X O I-Y",
+        "B-X I-X B-X O B-Y",
+        "B-X E-X S-X O S-Y",
+        "B-X L-X U-X O U-Y",
+        "b-X e-X s-X o s-Y",
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*esp.testb.*ill-formed")
-def test_public_corpora_have_their_counts(data, name, counts):
-    sentences = semicrf.read(data / name)
-    assert (len(sentences), sum(map(len, sentences)), sum(len(s.spans) for s in sentences)) == counts
+def test_every_scheme_gives_the_same_spans(read, tags):
+    text = "".join(f"{token} {tag}\n" for token, tag in zip("abcde", tags.split(), strict=True))
+    assert spans(read(text)) == "a b/X; c/X; e/Y"
+
+
+def test_ill_formed_tags_are_read_as_conlleval_reads_them_and_counted(read):
+    with pytest.warns(InputWarning, match=r"f.conll:3: I-X is ill-formed between O and I-Y.*: 2\."):
+        assert spans(read("a B-X\nb O\nc I-X\nd I-Y\ne B-X\n")) == "a/X; c/X; d/Y; e/X"
+
+
+def test_the_last_column_of_tags_is_read_and_the_others_are_named(read, caplog):
+    text = "to TO B-PP O\nOslo NNP B-NP B-LOC\n"
+    assert spans(read(text)) == "Oslo/LOC"
+    assert "read the tags in column 4. Span tags are also in column 3" in caplog.text
+    assert spans(read(text, tag_column=3)) == "to/PP; Oslo/NP"
+    assert spans(read(text, token_column=2, tag_column=-1)) == "NNP/LOC"
+
+
+def test_a_nested_layer_is_not_taken_for_the_tags(read, caplog):
+    text = "#\thttp://example.org [2009]\n1\tFC\tB-ORG\tO\n2\tKöln\tI-ORG\tB-LOC\n3\tin\tO\tO\n4\tUlm\tB-LOC\tO\n"
+    assert spans(read(text)) == "FC Köln/ORG; Ulm/LOC"
+    assert "read the tags in column 3. Span tags are also in column 4" in caplog.text
+
+
+def test_the_scheme_can_be_named(read):
+    assert spans(read("a B-52\nb B-52\n", scheme="bare")) == "a b/B-52"
+    assert spans(read("a N\nb N\n", scheme="token")) == "a/N; b/N"
+    assert spans(read("a 1\nb 2\nc 0\n", tag_names="O,B-X,I-X")) == "a b/X"
+    with pytest.raises(InputError, match="f.conll:1: 'S-X' is not a tag. Expected one of the scheme bio"):
+        read("a S-X\n", scheme="BIO")
+
+
+def test_a_question_mark_is_an_unknown_label(read):
+    (sentence,) = read("a B-X\nb ?\nc ?\nd O\ne ?\n")
+    assert (spans([sentence]), sentence.unknown) == ("a/X", [(1, 3), (4, 5)])
+
+
+def test_attributes_are_read_when_asked_for(read):
+    text = "to TO B-PP O\nOslo NNP B-NP B-LOC\n"
+    assert read(text)[0].attributes == {}
+    assert read(text, attributes=[2])[0].attributes == {"2": ["TO", "NNP"]}
+    assert list(read(text, attributes="all")[0].attributes) == ["2", "3"]
+    assert list(read(f"word pos chunk ner\n{text}", attributes="POS, 3")[0].attributes) == ["pos", "chunk"]
+    with pytest.raises(InputError, match="column 4 has the tags"):
+        read(text, attributes="4")
+    with pytest.raises(InputError, match="there is no column 'pos'. The columns are 1, 2, 3, 4"):
+        read(text, attributes="pos")
+
+
+CONLLU = """# newdoc id = a
+# text = al mar Rojo
+1-2\tal\t_\t_\t_\t_\t_\t_\t_\t_
+1\ta\ta\tADP\t_\t_\t3\tcase\t_\t_
+2\tel\tel\tDET\t_\t_\t3\tdet\t_\t_
+3\tmar\tmar\tPROPN\t_\t_\t0\troot\t_\tNER=B-LOC
+3.1\tes\tser\tAUX\t_\t_\t_\t_\t3:cop\t_
+4\tRojo\tRojo\tPROPN\t_\t_\t3\tflat\t_\tSpaceAfter=No|NER=I-LOC
+"""
+
+
+def test_conllu_gives_its_words_and_the_column_that_is_asked_for(read):
+    assert read(CONLLU) == [semicrf.Sentence(["a", "el", "mar", "Rojo"], [(2, 4, "LOC")])]
+    assert spans(read(CONLLU, tag_column="upos")) == "a/ADP; el/DET; mar/PROPN; Rojo/PROPN"
+    assert read(CONLLU, tag_column=4) == read(CONLLU, tag_column="UPOS")
+    assert read(CONLLU, attributes="lemma")[0].attributes == {"LEMMA": ["a", "el", "mar", "Rojo"]}

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from semicrf.cli.loading import open_tagger
 from semicrf.cli.options import AsJson, Decoder, Device, Report, Threads, TrainingData, reads
-from semicrf.cli.output import refuse_to_overwrite
+from semicrf.cli.output import files_of_model, refuse_to_overwrite
 from semicrf.cli.results import show
 from semicrf.evaluation import analyse
 from semicrf.formats import ReadOptions, read_corpus
@@ -32,7 +32,7 @@ def evaluate(
     reading: ReadOptions,
 ) -> None:
     """Tag labelled data, and print precision, recall and F1 for each label and length."""
-    refuse_to_overwrite(report, [model, *gold, *(train or ()), against])
+    refuse_to_overwrite(report, [*files_of_model(model), *gold, *(train or ()), against])
     tagger, sentences = open_tagger(model, threads, decoder, device), read_corpus(gold, reading.with_attributes())
     inputs = [sentence.unlabelled() for sentence in sentences]
     other: Iterable[Sentence] | None = None

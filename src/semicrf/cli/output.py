@@ -30,6 +30,10 @@ def refuse_to_overwrite(output: Path | None, sources: Iterable[Name | None]) -> 
             raise InputError(f"{output}: this is the input too. Choose another file for the output.")
 
 
+def files_of_model(folder: Path) -> list[Path]:
+    return [folder / "model.json", *folder.glob("*.safetensors")]
+
+
 def write(pieces: Iterable[str], output: Path | None, *, made_harmless: bool = False) -> None:
     """As UTF-8, and as gzip if the name ends in .gz. On a terminal, control characters are spelt out."""
     from semicrf.storage import replacing

@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from semicrf.cli.loading import open_tagger
 from semicrf.cli.options import Decoder, Device, Threads, reads
-from semicrf.cli.output import refuse_to_overwrite, write
+from semicrf.cli.output import files_of_model, refuse_to_overwrite, write
 from semicrf.cli.view import as_view
 from semicrf.formats import writers
 from semicrf.formats.inputs import stream_inputs
@@ -69,7 +69,7 @@ def tag(
 ) -> None:
     """Find the spans in text or tokens, with the probability of each."""
     sources, to = sources or [STDIN], to or _usual_format(output)
-    refuse_to_overwrite(output, [*sources, model])
+    refuse_to_overwrite(output, [*sources, *files_of_model(model)])
     tagger = open_tagger(model, threads, decoder, device)
     tagged: Iterable[Sentence]
     if sources == [STDIN] and os.isatty(0):  # someone is typing, so answer each line as it comes

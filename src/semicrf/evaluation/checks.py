@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import Any
 
-from semicrf.findings import Finding
+from semicrf.findings import Finding, quoted
 from semicrf.preparation import describe, overlapping
 from semicrf.spans import Sentence, Source
 
@@ -68,7 +68,8 @@ def _repeats(sentences: Sequence[Sentence], train: Sequence[Sentence]) -> Iterat
         for kind, other in ((DUPLICATES, earlier.setdefault(text, sentence)), (IN_TRAIN, in_train.get(text, sentence))):
             if text and other is not sentence:
                 ours, theirs = ([(_squeezed(s.text), s.label) for s in each.spans] for each in (sentence, other))
-                detail = f"{sentence.text!r:.80} is also at {_source(other)}{', with other spans' * (ours != theirs)}."
+                detail = f"{quoted(sentence.text)} is also at {_source(other)}"
+                detail += ", with other spans." if ours != theirs else "."
                 yield Finding(kind, _source(sentence), detail)
 
 
@@ -83,7 +84,7 @@ def _several_labels(sentences: Sequence[Sentence]) -> Iterator[Finding]:
     for phrase, labels in sorted(several, key=lambda entry: -sum(map(len, entry[1].values()))):
         ranked = sorted(labels.items(), key=lambda entry: -len(entry[1]))
         listing = ", ".join(f"{label} {len(places)} (first at {places[0]})" for label, places in ranked)
-        yield Finding(SEVERAL_LABELS, ranked[-1][1][0], f"{phrase!r:.80}: {listing}.")
+        yield Finding(SEVERAL_LABELS, ranked[-1][1][0], f"{quoted(phrase)}: {listing}.")
 
 
 def problems_in(sentences: Sequence[Sentence], train: Sequence[Sentence] = ()) -> list[Finding]:

@@ -79,6 +79,8 @@ def labelled_sentences(grid: Grid, options: ReadOptions, findings: list[Finding]
         raise InputError(
             f"{grid.name}:{grid.lines[0]}: found no column of tags. Expected a token and its tag on each line."
         )
+    if not any(grid.columns[grid.layout.token]):
+        raise InputError(f"{grid.name}:{grid.lines[0]}: the column of tokens is empty. --token-column names another.")
     if options.tag_column is None:
         announce(grid.layout, grid.name)
     sentences, parts = sentences_of(grid, options, labelled=True)

@@ -11,6 +11,7 @@ from semicrf.formats.lines import DEEPEST, LONGEST_LINE, TextFile
 from semicrf.formats.standoff import Annotated, Annotation
 from semicrf.spans import Source
 
+_LONGEST_TAG = 5_000_000
 _GROUPS = {"s", "sent", "sentence", "sentences", "sequence", "p", "doc", "document", "text", "body", "record"}
 _GENERIC = {"span", "entity", "ne", "enamex", "timex", "numex", "mark", "name", "rs"}  # an attribute has the label
 
@@ -55,12 +56,14 @@ def _parse(file: TextFile) -> _Element:
     parser.CharacterDataHandler = lambda text: stack[-1].content.append(text)
     parser.EntityDeclHandler = parser.SkippedEntityHandler = entity
     try:
-        since = 0  # the characters since the last tag started
+        since = given = 0  # the characters since the last tag started, and the bytes in all
         for chunk in file.chunks:
             parser.Parse(chunk)
-            since = 0 if "<" in chunk else since + len(chunk)
+            since, given = 0 if "<" in chunk else since + len(chunk), given + len(chunk.encode())
             if since > LONGEST_LINE:
                 refuse(f"the record is over the limit of {LONGEST_LINE:,} characters.")
+            if given - parser.CurrentByteIndex > _LONGEST_TAG:  # before 2.6, expat starts it anew with each chunk
+                refuse(f"a tag or a comment is over the limit of {_LONGEST_TAG:,} bytes.")
         parser.Parse("", True)
     except expat.ExpatError as error:
         problem = f"this is not well-formed XML: {expat.ErrorString(error.code)}, at column {error.offset + 1}"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,15 @@ def _has_tags(file: TextFile, options: ReadOptions) -> bool:
     return all(map(split_tag, tags)) and any(tag in ("O", "o") or tag.startswith(("B-", "I-")) for tag in tags)
 
 
+def _is_token_sheet(file: TextFile, options: ReadOptions) -> bool:
+    """Whether the lines are surely a token in each row, and not text that has commas."""
+    rows = sheets.find_dialect(file).sample(file.head_lines())
+    if len(rows) < 2 or len(set(map(len, rows))) > 1:
+        return False
+    headed = is_header(rows[0], options) and names_tokens(rows[0])
+    return headed or (sheets.has_tag_cells(rows) and any("O" in row[1:] for row in rows))
+
+
 def _recognise(file: TextFile, options: ReadOptions, plain: Format) -> Format:
     kind = marked_up_format(file)
     if kind and (kind is not Format.XML or file.suffix == ".xml" or _XML_FOR_CERTAIN.match(file.head)):
@@ -48,11 +58,13 @@ def _recognise(file: TextFile, options: ReadOptions, plain: Format) -> Format:
         return Format.CSV if sheets.looks_like_a_sheet(file, options) else Format.CONLL
     if file.suffix == ".tsv":
         return Format.TSV
-    return Format.CSV if file.suffix != ".txt" and sheets.looks_like_a_sheet(file, options) else plain
+    return Format.CSV if file.suffix != ".txt" and _is_token_sheet(file, options) else plain
 
 
 def _of_record(record: Record, source: Source, options: ReadOptions) -> Sentence:
     """A sentence with no tokens, if they are still to be split from its text. It keeps the record's fields."""
+    if isinstance(record.get("text"), str) and options.token_column is None:
+        options = replace(options, token_column="tokens")  # beside a text, a list of words may be anything
     if options.text_column is None and (sentence := tokenised(record, source, options)) is not None:
         try:
             _ = sentence.offsets
@@ -99,7 +111,8 @@ def _sheet_inputs(file: TextFile, kind: Format, options: ReadOptions) -> Iterato
     top = list(islice(rows, sheets.TOP_ROWS))
     has_text = options.text_column is not None or any(column_index("text", cells) is not None for _, cells in top)
     by_token = any(is_header(cells, options) and names_tokens(cells) for _, cells in top)
-    if options.text_column is None and (by_token or sheets.has_tag_cells([cells for _, cells in top])):
+    tagged = sheets.has_tag_cells([cells for _, cells in top])
+    if options.text_column is None and (by_token or tagged):
         grid = sheets.sheet_grid(chain(top, rows), file.name, options)
         yield from sentences_of(grid, options, labelled=False)[0] if grid else ()
         return

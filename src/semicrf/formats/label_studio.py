@@ -11,6 +11,7 @@ from semicrf.formats.options import ReadOptions
 from semicrf.formats.standoff import Annotated, Annotation
 from semicrf.spans import Source
 
+UNLABELLED = "regions without a label, left out"
 DISAGREEMENTS = "tasks whose annotations differ, of which one was read"
 
 
@@ -26,7 +27,7 @@ def _objects(value: Any) -> list[Record]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def _regions(annotation: Record, source: Source, options: ReadOptions) -> list[Annotation]:
+def _regions(annotation: Record, source: Source, options: ReadOptions, findings: list[Finding]) -> list[Annotation]:
     """Its labelled stretches of text. Relations, choices and the like are passed over."""
     found = []
     for result in _objects(annotation.get("result")):
@@ -35,7 +36,9 @@ def _regions(annotation: Record, source: Source, options: ReadOptions) -> list[A
             continue
         if kind in ("hypertextlabels", "paragraphlabels"):
             raise InputError(f"{source}: the task has {kind}, whose offsets are not those of a plain text.")
-        if kind == "labels" and value.get("labels") != []:
+        if value.get("labels") == []:
+            findings.append(Finding(UNLABELLED, source, f"the region at {value.get('start')!s:.20} has no label."))
+        elif "labels" in value or kind == "labels":
             found += annotations_of(value, source)
         elif kind == "taxonomy" and "start" in value and isinstance(paths := value.get("taxonomy"), list):
             labels = ["/".join(map(str, path)) if isinstance(path, list) else path for path in paths]
@@ -63,7 +66,7 @@ def annotated_tasks(
         done.sort(
             key=lambda each: (bool(each.get("ground_truth")), str(each.get("updated_at") or each.get("created_at")))
         )
-        versions = [_regions(each, source, options) for each in done]
+        versions = [_regions(each, source, options, findings) for each in done]
         if len({frozenset(region[:2] for region in version) for version in versions}) > 1:
             which = "ground truth" if done[-1].get("ground_truth") else "latest"
             findings.append(

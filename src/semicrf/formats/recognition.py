@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from semicrf.errors import InputError
+from semicrf.findings import choices
 from semicrf.formats.brat import beside
 from semicrf.formats.conllu import is_conllu
 from semicrf.formats.lines import STDIN, Name, TextFile, suffix_of
@@ -58,7 +59,9 @@ def files_of(paths: Names, options: ReadOptions) -> list[tuple[Name, Format | No
                 files[beside(Path(member), ".txt") or member] = member, Format.BRAT
             elif kind is Format.BRAT and not folder:
                 raise InputError(f"{member}: expected brat's .txt or .ann file, or a folder of them.")
-            elif not (folder and (of_brat or kind is Format.BRAT) and kind in (None, Format.BRAT)):
+            elif folder and (kind is Format.BRAT or (kind is None and of_brat)):
+                choices.warning("%s: passed over, as no part of the brat collection in its folder.", member)
+            else:
                 files[len(files)] = member, kind
     return list(files.values())
 

@@ -3,6 +3,7 @@
 import ast
 import json
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 from semicrf.errors import InputError
@@ -21,6 +22,7 @@ TEXT_KEYS = ("text", "data", "content", "sentence", "document")
 _TOKEN_KEYS = ("tokens", "words", "token", "word")
 _TAG_KEYS = ("ner_tags", "tags", "ner", "labels", "ner_labels", "bio_tags", "label", "tag", "chunk_tags")
 _SPAN_KEYS = ("spans", "entities", "label", "labels", "annotations", "ents", "annotation")
+_DOCUMENT_KEYS = ("document", "document_id", "doc_id")
 _TAG_NAMES = "Name them in order, as in --tag-names O,B-PER,I-PER."
 
 
@@ -43,18 +45,19 @@ def as_record(value: Any) -> Record | None:
 
 
 def unwrapped(values: Iterable[tuple[Source, Any]], options: ReadOptions) -> Iterator[tuple[Source, Any]]:
-    """The values, but in place of an object that only wraps a list of records, those."""
-    for source, value in values:
-        if isinstance(value, dict) and not (
-            find_key(value, options.text_column, TEXT_KEYS, str)
-            or find_key(value, options.token_column, _TOKEN_KEYS, list)
-            or label_studio.is_task(value)
+    """The values or, if the file is one object that only wraps a list of records, those."""
+    values = iter(values)
+    match top := list(islice(values, 2)):
+        case [(source, dict(whole))] if not (
+            find_key(whole, options.text_column, ["text"], object)
+            or find_key(whole, options.text_column, TEXT_KEYS, str)
+            or find_key(whole, options.token_column, _TOKEN_KEYS, list)
+            or label_studio.is_task(whole)
         ):
-            lists = [item for item in value.values() if item and isinstance(item, list) and not is_strings(item)]
-            if len(lists) == 1 and isinstance(lists[0][0], dict | list) and "text" not in value:
-                yield from ((source, item) for item in lists[0] if item is not None)
-                continue
-        yield source, value
+            lists = [item for item in whole.values() if item and isinstance(item, list) and not is_strings(item)]
+            if len(lists) == 1 and isinstance(lists[0][0], dict | list):
+                return ((source, item) for item in lists[0] if item is not None)
+    return chain(top, values)
 
 
 def decoded_cells(row: dict[str, str], options: ReadOptions) -> Record:
@@ -71,14 +74,14 @@ def decoded_cells(row: dict[str, str], options: ReadOptions) -> Record:
 
 
 def tokenised(record: Record, source: Source, options: ReadOptions) -> Sentence | None:
-    """The record as a sentence without spans, if it has a list of tokens. The fields that say so are taken from it."""
-    key = find_key(record, options.token_column, (*_TOKEN_KEYS, *TEXT_KEYS), list)
+    """The record as a sentence without spans, if it has a list of tokens. Its other fields are the sentence's `meta`."""
+    text_key = find_key(record, options.text_column, ("text",), str)
+    key = find_key(record, options.token_column, _TOKEN_KEYS if text_key else (*_TOKEN_KEYS, *TEXT_KEYS), list)
     if key is None or not is_strings(record[key]):
         return None
-    text_key = find_key(record, options.text_column, ("text",), str)
-    tokens = record.pop(key)
-    sentence = Sentence(tokens, (), record[text_key] if text_key else None, source=source, meta=record)
-    columns = {**record, **(record["attributes"] if isinstance(record.get("attributes"), dict) else {})}
+    tokens, meta = record[key], {name: value for name, value in record.items() if name != key}
+    sentence = Sentence(tokens, (), record[text_key] if text_key else None, source=source, meta=meta)
+    columns = {**meta, **(meta["attributes"] if isinstance(meta.get("attributes"), dict) else {})}
     asked = options.attribute_names
     names = columns if asked is None else filter(None, (find_key(columns, name, (), list) for name in asked))
     sentence.attributes = {
@@ -91,6 +94,10 @@ def _list_at(record: Record, key: str | None) -> list[Any]:
     return record[key] if key and isinstance(record[key], list) else []
 
 
+def _answer(item: Any) -> str:
+    return str(item.get("answer")).strip().lower() if isinstance(item, dict) else ""
+
+
 class _Reader:
     """Sorts the records of one file by how they give their spans, since tags and offsets are read file by file."""
 
@@ -100,8 +107,11 @@ class _Reader:
         self.tagged: list[Sentence] = []
         self.tags: list[list[str]] = []
 
-    def _leave_out(self, kind: str, source: Source, detail: str) -> None:
-        self.findings.append(Finding(kind, source, detail))
+    def _is_refused(self, item: Any, source: Source, whose: str) -> bool:
+        """Prodigy gives an answer to each record and, when it merges several, to each span."""
+        if refused := (answer := _answer(item)) in ("reject", "ignore"):
+            self.findings.append(Finding(NOT_ACCEPTED, source, f"{whose} answer is {answer}."))
+        return refused
 
     def _add_tagged(self, record: Record, key: str, source: Source) -> None:
         tags, options = record.pop(key), self.options
@@ -134,8 +144,6 @@ class _Reader:
             sentence = Sentence(sentence.tokens, source=sentence.source, meta=meta, attributes=sentence.attributes)
         else:
             meta.pop("text", None)
-        if isinstance(meta.get("document"), str | int) and sentence.source:
-            sentence.document = f"{sentence.source.file}:{meta['document']}"
         for name in ("attributes", *sentence.attributes) if sentence.attributes else ():
             meta.pop(name, None)
         self.records.append(sentence)
@@ -177,7 +185,8 @@ class _Reader:
         if text_key is None:
             raise no_text(record, source, options)
         text = record.pop(text_key)
-        annotations = [each for item in items for each in annotations_of(item, source, characters=True)]
+        accepted = [item for item in items if not self._is_refused(item, source, "a span's")]
+        annotations = [each for item in accepted for each in annotations_of(item, source, characters=True)]
         of_doccano = options.format is Format.DOCCANO or (
             options.format is not Format.PRODIGY
             and (key in ("label", "labels") or any(isinstance(item, dict) and "start_offset" in item for item in items))
@@ -187,10 +196,8 @@ class _Reader:
 
     def add(self, source: Source, record: Record) -> None:
         options = self.options
-        answer = find_key(record, None, ("answer",), str)
-        verdict = record[answer].strip().lower() if answer else None
-        if verdict in ("reject", "ignore"):
-            return self._leave_out(NOT_ACCEPTED, source, f"the answer is {verdict}.")
+        if self._is_refused(record, source, "the"):
+            return
         names = (options.tag_column,) if options.tag_column else ()
         present = [key for name in names or (*_SPAN_KEYS, *_TAG_KEYS) if (key := find_key(record, name, (), list))]
         if not present and not names:  # Label Studio's short export names the list as the project does
@@ -204,12 +211,13 @@ class _Reader:
             tags and (has_tokens or not spans) and spans[:1] != ["spans"] and (has_tokens or len(tags) == len(present))
         ):
             self._add_tagged(record, min(tags, key=lambda key: (*_TAG_KEYS, key.lower()).index(key.lower())), source)
-        elif present or verdict == "accept" or record.get("annotator") not in (None, ""):
+        elif present or _answer(record) == "accept" or record.get("annotator") not in (None, ""):
             self._add_annotated(record, next(iter(spans or present), None), source)
         elif (spaced := find_key(record, options.tag_column, _TAG_KEYS, str)) and record[spaced]:
             self._add_tagged(record, spaced, source)
         elif has_tokens or find_key(record, options.text_column, TEXT_KEYS, str):
-            self._leave_out(UNANNOTATED, source, f"the record has no spans or tags, only {', '.join(record):.200}.")
+            detail = f"the record has no spans or tags, only {', '.join(record):.200}."
+            self.findings.append(Finding(UNANNOTATED, source, detail))
         else:
             raise no_text(record, source, options)
 
@@ -217,7 +225,11 @@ class _Reader:
         apply_tags(self.tagged, self.tags, self.options, self.findings)
         annotated = [record for record in self.records if isinstance(record, Annotated)]
         made = iter(standoff_sentences(annotated, self.options, self.findings))
-        return [next(made) if isinstance(record, Annotated) else record for record in self.records]
+        sentences = [next(made) if isinstance(record, Annotated) else record for record in self.records]
+        for sentence in sentences:
+            if (key := find_key(sentence.meta, None, _DOCUMENT_KEYS, str | int)) and sentence.source:
+                sentence.document = f"{sentence.source.file}:{sentence.meta[key]}"
+        return sentences
 
 
 def no_text(record: Record, source: Source, options: ReadOptions) -> InputError:

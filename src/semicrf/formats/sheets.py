@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from semicrf.errors import InputError
 from semicrf.formats.grid import DOCUMENT_START, Grid
 from semicrf.formats.layout import column_index, find_layout, is_header, is_odd_one_out
-from semicrf.formats.lines import LONGEST_LINE, MOST_COLUMNS, TextFile
+from semicrf.formats.lines import LONGEST_LINE, MOST_COLUMNS, TextFile, split_lines
 from semicrf.formats.options import ReadOptions
 from semicrf.spans import Source
 
@@ -23,6 +23,8 @@ _QUOTED = r'"(?:[^"]|"")*+"'
 _QUOTED_FOR_A_REASON = re.compile(r'(?:^|\t)"[^"\t]*+(?:""[^\t]*"|(?<=[,;])"|"(?:\t"[^\t]*")+\r?$)', re.MULTILINE)
 _TAG = re.compile(r" ?(O|[BIESLUM]-\S+) ?", re.IGNORECASE)
 _LIST = re.compile(r"""\[\s*[\[{('"].*\]\Z|\[\]\Z|((O|[BIES]-\S+) )+(O|[BIES]-\S+)\Z""", re.DOTALL)
+_SWALLOWED_ROWS = re.compile(r"[\t,;|](O|[BIESLUM]-[^\s\0]{1,80}+)[\r\n]")
+_OWN_HEADER = re.compile(r"(document\t)?sentence\ttoken\t([^\t\r\n]*+\t)*tag\r\n")  # as `convert` writes it
 _NUMBER = r"[-+]?(\d[\d,]*+\.?\d*+|\.\d++)([eE][-+]?\d++)?%?"
 _FORMULA = re.compile(rf"[\t\r]|\s*+(?!(?:{_NUMBER}|-)\s*+\Z)[-+=@＝＋－＠]")
 
@@ -57,11 +59,25 @@ class Dialect(NamedTuple):
 
 def has_quoted_cells(text: str) -> bool:
     """Whether the quotes in tab-separated text are a spreadsheet's, and not part of the tokens."""
-    return bool(_QUOTED_FOR_A_REASON.search(text)) and _quotes_are_sound(text)
+    return _quotes_are_sound(text) and bool(_QUOTED_FOR_A_REASON.search(text) or _quotes_mend_rows(text))
+
+
+def _widths(lines: Iterable[str]) -> set[int]:
+    return {line.count("\t") + 1 for line in lines if line.strip()}
+
+
+def _quotes_mend_rows(text: str) -> bool:
+    """Whether the rows are equally wide only if tabs and line breaks between quotes are text."""
+    plain, quoted = (_widths(split_lines(each)[:-1]) for each in (text, re.sub(_QUOTED, "cell", text)))
+    return len(quoted) == 1 < len(plain)
 
 
 def _quotes_are_sound(text: str) -> bool:
     """Whether every quote belongs to a quoted cell. The text may end within one."""
+    lines = split_lines(text)[:-1]
+    quoted = re.findall(r'"[^"]*+"?', "\n".join(lines))
+    if len(_widths(lines)) == 1 and any("\t" in cell for cell in quoted):
+        return False  # each line is a whole row, so the quotes are those of tokens such as "New and York"
     cells = re.sub(rf'(?<![^\t\r\n])(?:{_QUOTED}(?![^\t\r\n])|"(?:[^"]|"")*+\Z)', "", text)
     return '"' not in cells and not re.search(r'(?m)^"\t[^"\n]*$', text)
 
@@ -89,7 +105,9 @@ def looks_like_a_sheet(file: TextFile, options: ReadOptions) -> bool:
     if dialect.delimiter == "\t":
         titled = header is not None and any(not row[0].startswith("#") for row in rows[:header])
         gappy = header is not None and any(not (row[0] and row[-1]) for row in rows[header:])
-        return titled or gappy or holds_records(list(enumerate(rows)), options) or has_quoted_cells(file.head)
+        converted = _OWN_HEADER.match(file.head) is not None
+        listing = holds_records(list(enumerate(rows)), options)
+        return titled or gappy or converted or listing or has_quoted_cells(file.head)
     return header is not None or has_tag_cells(rows)
 
 
@@ -180,6 +198,8 @@ def sheet_grid(rows: Iterable[Row], name: str, options: ReadOptions) -> Grid | N
             raise InputError(
                 f"{name}:{line}: {len(cells)} cells here, but {width} in the other rows. Is a tag missing?"
             )
+        elif _SWALLOWED_ROWS.search("\0".join(cells)):
+            raise InputError(f'{name}:{line}: a quote here runs on over the rows below. Write a lone quote as """".')
         else:
             table.append(_fitted((line, cells), width, name))
             lines.append(line)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import regex
 
 from semicrf.errors import InputError
-from semicrf.findings import Finding
+from semicrf.findings import Finding, quoted
 from semicrf.formats.lines import DEEPEST
 from semicrf.formats.options import Offsets, ReadOptions
 from semicrf.marking import Mark, mark_up
@@ -125,7 +125,7 @@ def _misfit(record: Annotated, unit: _Unit) -> InputError:
     start, end = pieces[0][0], pieces[-1][1]
     problem = f"does not fit in the text, which has {len(record.text)} characters."
     if quote is not None and 0 <= start <= end <= len(record.text):
-        problem = f"should be {quote!r:.80}, but the text has {record.text[start:end]!r:.80} there. Was it edited?"
+        problem = f"should be {quoted(quote)}, but the text has {quoted(record.text[start:end])} there. Was it edited?"
     place = Source(record.source.file, line or record.source.line)
     return InputError(f"{place}: the span {label:.80} from {start} to {end} {problem}")
 
@@ -135,15 +135,15 @@ def _readings(record: Annotated, offsets: str | None) -> dict[_Unit, list[Mark]]
     size = sum(min(max(end - start, 0), len(record.text)) for each in record.annotations for start, end in each.pieces)
     if size > DEEPEST * len(record.text):
         raise InputError(f"{record.source}: the spans are nested over the limit of {DEEPEST} deep.")
-    quoted = all(annotation.quote is not None for annotation in record.annotations)
-    units = sorted(_UNITS + _UNITS_IF_QUOTED * quoted, key=lambda unit: unit.offsets != record.usual)
+    all_quoted = all(annotation.quote is not None for annotation in record.annotations)
+    units = sorted(_UNITS + _UNITS_IF_QUOTED * all_quoted, key=lambda unit: unit.offsets != record.usual)
     if offsets:
         units = [_Unit(Offsets(offsets)), _Unit(Offsets(offsets), 1)]
     plain = record.text.isascii() and "\r" not in record.text
     readings: dict[_Unit, Any] = {}
     for unit in units:
         if None not in (marks := _marks(record, unit)):
-            if quoted or plain:
+            if all_quoted or plain:
                 return {unit: marks}  # type: ignore[dict-item]
             readings[unit] = marks
     if not readings:

@@ -72,7 +72,8 @@ def apply_tags(
             if scheme
             else "The others are O, or a prefix and a label, such as B-PER. If none has a prefix, use --scheme bare."
         )
-        raise InputError(f"{place(index, token)}: {tags[index][token][:80]!r} is not a tag. {expected}")
+        fault = f"{tags[index][token][:80]!r} is not a tag" if tags[index][token] else "the tag is missing"
+        raise InputError(f"{place(index, token)}: {fault}. {expected}")
     parsed = [list(map(meanings.__getitem__, row)) for row in tags]
     spans = list(map(to_spans, parsed))
     for sentence, row, found in zip(sentences, tags, spans, strict=True):
