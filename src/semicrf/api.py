@@ -7,8 +7,9 @@ from pathlib import Path
 from types import ModuleType
 
 from semicrf.errors import InputError, ModelError, SemiCRFError, require_extra
-from semicrf.formats.columns import read_corpus
+from semicrf.formats import read_corpus
 from semicrf.formats.vectors import read_vectors
+from semicrf.preparation import flatten, in_rows, splitter_for
 from semicrf.spans import Sentence
 from semicrf.storage import Saved, check_destination, read_model
 from semicrf.tagging import Tagger
@@ -51,8 +52,11 @@ def _choose_model(model: str | None, recipe: str, encoder: object, vectors: obje
     return model
 
 
-def _sentences(data: Labelled) -> list[Sentence]:
-    return read_corpus(data) if isinstance(data, str | os.PathLike) else list(data)
+def _sentences(data: Labelled, kind: str, overlaps: str | None) -> list[Sentence]:
+    sentences = read_corpus(data) if isinstance(data, str | os.PathLike) else list(data)
+    if stray := [type(item).__name__ for item in sentences if not isinstance(item, Sentence)]:
+        raise InputError(f"The {kind} data must be Sentences, as from semicrf.read, but it holds a {stray[0]}.")
+    return flatten(sentences, overlaps)
 
 
 def train(
@@ -64,6 +68,7 @@ def train(
     vectors: str | os.PathLike[str] | None = None,
     encoder: str | os.PathLike[str] | None = None,
     recipe: str = "fast",
+    overlaps: str | None = None,
     epochs: int | None = None,
     threads: int | None = None,
     device: str | None = None,
@@ -74,13 +79,14 @@ def train(
     """Train a tagger.
 
     Args:
-        train: Labelled sentences, or a file of them.
+        train: Labelled sentences, or a file or folder of them.
         dev: More of them, which choose the epoch to keep, the trade of precision for recall, and the temperature.
         model: One of `MODELS`. By default `"linear"`, or with an encoder `"transformer-hscrf"`.
         seed: The same seed and data give the same model.
         vectors: A file of word vectors. The model keeps its own copy.
         encoder: The name or folder of a Hugging Face encoder, to put under the model's output layers.
         recipe: `"fast"`, or `"paper"` for Ye & Ling's published settings.
+        overlaps: `"longest"` or `"shortest"`: which to keep of spans that overlap. By default, they are refused.
         epochs: How many passes to make, in place of the model's own choice.
         threads: By default, one for each core.
         device: Where a neural model runs, such as `"cpu"` or `"cuda:1"`. By default, a CUDA GPU if there is one.
@@ -109,11 +115,11 @@ def train(
     )
     if checkpoint is not None:
         check_destination(checkpoint)
-    sentences = _sentences(train)
-    corpus = prepare(sentences)
-    held_out = None if dev is None else prepare(_sentences(dev), corpus.labels)
+    sentences = _sentences(train, "training", overlaps)
+    splitter = splitter_for(sentences)
+    corpus = prepare(in_rows(sentences, splitter))
+    held_out = None if dev is None else prepare(in_rows(_sentences(dev, "dev", overlaps), splitter), corpus.labels)
     given = None if vectors is None else read_vectors(vectors)
-    splitter = Splitter.learn([sentence.tokens for sentence in sentences])
     try:
         trained: Trained = training.train(corpus, held_out, given, options)
     except Interrupted as interrupt:

@@ -1,7 +1,5 @@
-"""Makes sentences as they were read fit for training: one layer of spans, rows as the tagger splits them, and folds."""
+"""Makes sentences as they were read fit for training: one layer of spans, in rows as the tagger splits them."""
 
-import heapq
-import random
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
@@ -43,6 +41,11 @@ def _is_flat(spans: Sequence[Span[str]]) -> bool:
     return True
 
 
+def _is_sound(sentence: Sentence) -> bool:
+    """If not, it is passed on as it is, for training to refuse."""
+    return all(0 <= start < end <= len(sentence) for start, end, _ in sentence.spans)
+
+
 def describe(sentence: Sentence, span: Span[str]) -> str:
     return f"{quoted(span.text or ' '.join(sentence.tokens[span.start : span.end]))} ({span.label})"
 
@@ -56,7 +59,7 @@ def flatten(sentences: Iterable[Sentence], overlaps: Overlaps | str | None = Non
         raise InputError(f"overlaps must be {' or '.join(Overlaps)}, not {overlaps!r}.")
     flat = list(sentences)
     for index, sentence in enumerate(flat):
-        if _is_flat(sentence.spans):
+        if _is_flat(sentence.spans) or not _is_sound(sentence):
             continue
         if overlaps is None:
             span, other = next(overlapping(sentence.spans), None) or (next(s for s in sentence.spans if s.gaps), None)
@@ -132,34 +135,9 @@ def in_rows(sentences: Sequence[Sentence], splitter: Splitter) -> list[Sentence]
     rows: list[Sentence] = []
     for index, sentence in enumerate(sentences):
         to_cut = sentence.raw or (mostly_long and len(sentence) > _LONG_ROW)
-        if to_cut and all(0 <= start < end <= len(sentence) for start, end, _ in sentence.spans):
+        if to_cut and _is_sound(sentence):
             document = f"record {index}" if sentence.document is None else sentence.document
             rows += _rows(*(_split_anew(sentence, splitter) if sentence.raw else (sentence, [])), document)
         else:
             rows.append(sentence)
     return rows
-
-
-def folds(sentences: Sequence[Sentence], count: int, seed: int = 0) -> list[tuple[list[Sentence], list[Sentence]]]:
-    """For each fold, the sentences to train on and those held out, in their order. A document is never divided."""
-    members: dict[object, list[int]] = {}
-    for index, sentence in enumerate(sentences):
-        members.setdefault((index,) if sentence.document is None else sentence.document, []).append(index)
-    if not 2 <= count <= len(members):
-        raise InputError(
-            f"Cannot make {count} folds. There must be 2 or more, and a document or a lone sentence for each; "
-            f"the data has {len(members)}."
-        )
-    groups = list(members.values())
-    random.Random(seed).shuffle(groups)
-    fold_of, loads = [0] * len(sentences), [(0, fold) for fold in range(count)]
-    for group in groups:
-        load, fold = loads[0]
-        heapq.heapreplace(loads, (load + sum(len(sentences[index]) + 1 for index in group), fold))
-        for index in group:
-            fold_of[index] = fold
-
-    def part(fold: int, held_out: bool) -> list[Sentence]:
-        return [sentence for sentence, its in zip(sentences, fold_of, strict=True) if (its == fold) == held_out]
-
-    return [(part(fold, False), part(fold, True)) for fold in range(count)]

@@ -101,7 +101,7 @@ def test_the_scheme_can_be_named(read):
     assert spans(read("a B-52\nb B-52\n", scheme="bare")) == "a b/B-52"
     assert spans(read("a N\nb N\n", scheme="token")) == "a/N; b/N"
     assert spans(read("a 1\nb 2\nc 0\n", tag_names="O,B-X,I-X")) == "a b/X"
-    with pytest.raises(InputError, match="f.conll:1: 'S-X' is not a tag. Expected one of the scheme bio"):
+    with pytest.raises(InputError, match=r"f.conll:1: 'S-X' is not a tag. Expected one of the scheme bio"):
         read("a S-X\n", scheme="BIO")
 
 
@@ -118,7 +118,7 @@ def test_attributes_are_read_when_asked_for(read):
     assert list(read(f"word pos chunk ner\n{text}", attributes="POS, 3")[0].attributes) == ["pos", "chunk"]
     with pytest.raises(InputError, match="column 4 has the tags"):
         read(text, attributes="4")
-    with pytest.raises(InputError, match="there is no column 'pos'. The columns are 1, 2, 3, 4"):
+    with pytest.raises(InputError, match=r"there is no column 'pos'. The columns are 1, 2, 3, 4"):
         read(text, attributes="pos")
 
 

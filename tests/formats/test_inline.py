@@ -40,5 +40,5 @@ def test_no_entity_is_expanded(read, write, doctype):
 
 
 def test_malformed_xml_names_its_line(read):
-    with pytest.raises(InputError, match="f.xml:2: this is not well-formed XML"):
+    with pytest.raises(InputError, match=r"f.xml:2: this is not well-formed XML"):
         read("<d>\n<s><a>Ye & Ling</a></s></d>", "f.xml")

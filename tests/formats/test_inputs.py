@@ -51,7 +51,7 @@ def test_beside_a_text_only_tokens_are_tokens(inputs):
 @pytest.mark.parametrize(("content", "name"), [("id,body\n1,a\n", "f.csv"), (json.dumps({"body": "a"}), "f.jsonl")])
 @pytest.mark.parametrize("column", [None, "bdoy"])
 def test_a_missing_text_column_lists_the_columns(inputs, content, name, column):
-    with pytest.raises(InputError, match="are (id, )?body"):
+    with pytest.raises(InputError, match=r"are (id, )?body"):
         inputs(content, name, text_column=column)
 
 

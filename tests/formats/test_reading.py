@@ -54,7 +54,7 @@ def test_standard_input_may_be_gzip():
 def test_another_encoding_must_be_named(read, encoding):
     content = "Køge B-LOC\n".encode(encoding)
     assert spans(read(content, encoding=encoding)) == "Køge/LOC"
-    with pytest.raises(InputError, match="f.conll:1: this is not UTF-8 text. Name its encoding with --encoding"):
+    with pytest.raises(InputError, match=r"f.conll:1: this is not UTF-8 text. Name its encoding with --encoding"):
         read(content)
 
 

@@ -71,7 +71,7 @@ def test_a_list_of_a_value_for_each_token_is_an_attribute(read):
 def test_tags_that_are_numbers_need_names(read):
     records = [TAGGED | {"ner_tags": [0, 1]}]
     assert spans(read(records, tag_names="O,B-LOC")) == "Oslo/LOC"
-    with pytest.raises(InputError, match="are numbers.*--tag-names"):
+    with pytest.raises(InputError, match=r"are numbers.*--tag-names"):
         read(records)
 
 

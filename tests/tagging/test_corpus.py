@@ -22,7 +22,7 @@ GOOD = [Sentence(["a", "b"], [(0, 1, "X")])]
             None,
             "Sentence 1 of the training data: the span (0, 2, 'X') is empty or not",
         ),
-        ([Sentence(["a", "b"], [(0, 2, "X"), (1, 2, "Y")])], None, "(1, 2, 'Y') overlaps"),
+        ([Sentence(["a", "b"], [(0, 2, "X"), (1, 2, "Y")])], None, "'b' (Y) overlaps 'a b' (X)"),
         ([Sentence(["a"], [(0, 1, "O")])], None, "other than O"),
         (
             GOOD,

@@ -34,14 +34,13 @@ def evaluate(
     """Tag labelled data, and print precision, recall and F1 for each label and length."""
     refuse_to_overwrite(report, [*files_of_model(model), *gold, *(train or ()), against])
     tagger, sentences = open_tagger(model, threads, decoder, device), read_corpus(gold, reading.with_attributes())
-    inputs = [sentence.unlabelled() for sentence in sentences]
     other: Iterable[Sentence] | None = None
     if against and (against / "model.json").is_file():
-        other = open_tagger(against, threads, None, device).tag_many(inputs, probabilities=False, threads=threads)
+        other = open_tagger(against, threads, None, device).tag_many(sentences, probabilities=False, threads=threads)
     elif against:
         other = read_corpus(against)
     seen = read_corpus(train, reading) if train else None
     analysis = analyse(
-        sentences, tagger.tag_many(inputs, probabilities=False, threads=threads), train=seen, against=other
+        sentences, tagger.tag_many(sentences, probabilities=False, threads=threads), train=seen, against=other
     )
     show(analysis, as_json, report, f"{model} on {', '.join(gold)}")

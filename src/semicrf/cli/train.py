@@ -1,20 +1,34 @@
 """`semicrf train`."""
 
 import sys
+from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from semicrf.cli.options import AsJson, KeptOverlaps, Report, Threads, reads
+from semicrf.cli.output import refuse_to_overwrite
 from semicrf.cli.progress import progress_bar
+from semicrf.cli.results import learning_curves, show
 from semicrf.cli.terminal import announce_compiling, harmless
+from semicrf.errors import InputError
+from semicrf.evaluation import analyse, cross_validate
+from semicrf.formats import ReadOptions, read_corpus
+from semicrf.spans import Sentence
+
+if TYPE_CHECKING:
+    from semicrf.tagging import Tagger
+    from semicrf.tagging.options import Progress
 
 
+@reads
 def train(
-    corpus: Annotated[str, Argument(metavar="TRAIN", help="A column file: a token and its tag on each line.")],
-    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model folder to write.")],
+    corpus: Annotated[list[str], Argument(metavar="TRAIN...", help="Labelled files or folders.")],
+    output: Annotated[Path | None, Option("--output", "-o", metavar="DIR", help="The model folder to write.")] = None,
     dev: Annotated[
-        str | None,
+        list[str] | None,
         Option(metavar="FILE", help="Held-out data, to choose when to stop and to balance precision and recall."),
     ] = None,
     model: Annotated[
@@ -33,38 +47,75 @@ def train(
     epochs: Annotated[
         int | None, Option(min=1, metavar="N", help="Passes over the data, if not the model's choice.")
     ] = None,
-    threads: Annotated[int | None, Option(min=1, metavar="N", help="By default, one for each core.")] = None,
+    overlaps: KeptOverlaps = None,
+    folds: Annotated[
+        int | None,
+        Option(min=2, metavar="K", help="Cross-validate, keeping each document whole, and print the scores."),
+    ] = None,
+    as_json: AsJson = False,
+    report: Report = None,
+    threads: Threads = None,
     device: Annotated[
         str | None,
         Option(metavar="NAME", help="For a neural model: cpu, cuda:1, ... By default, a GPU if there is one."),
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the checkpoint of a run that was stopped.")] = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
-    """Train a tagger on labelled sentences."""
+    """Train a tagger on labelled data, or cross-validate."""
     from semicrf import api
     from semicrf.storage import CHECKPOINT, check_destination, remove_checkpoint
     from semicrf.tagging.options import Interrupted
 
-    check_destination(output)
+    if output is None and folds is None:
+        raise InputError("Name the model folder to write with --output, or cross-validate with --folds.")
+    if (report or as_json) and not (dev or folds):
+        raise InputError("--report and --json give the scores on held-out data, so they need --dev or --folds.")
+    refuse_to_overwrite(report, [*corpus, *(dev or ()), vectors])
+    if output is not None:
+        check_destination(output)
+    sentences, held_out = read_corpus(corpus, reading), read_corpus(dev, reading) if dev else None
     announce_compiling()
-    checkpoint = output / CHECKPOINT
-    try:
-        with progress_bar() as report:
-            tagger = api.train(
-                corpus,
-                dev,
+    history: list[Progress] = []
+
+    def fit(sentences: list[Sentence], checkpoint: Path | None = None) -> "Tagger":
+        with progress_bar() as shown:
+
+            def follow(now: "Progress") -> None:
+                history.append(now)
+                shown(now)
+
+            return api.train(
+                sentences,
+                held_out,
                 model,
                 seed,
                 vectors=vectors,
                 encoder=encoder,
                 recipe=recipe,
+                overlaps=overlaps,
                 epochs=epochs,
                 threads=threads,
                 device=device,
                 checkpoint=checkpoint,
-                resume=resume,
-                progress=report,
+                resume=resume and checkpoint is not None,
+                progress=follow,
             )
+
+    if folds:
+        numbers = count(1)
+
+        def predict(train: list[Sentence], test: list[Sentence]) -> Iterable[Sentence]:
+            print(f"Fold {next(numbers)} of {folds}.", file=sys.stderr)
+            return fit(train).tag_many(test, probabilities=False, threads=threads)
+
+        show(cross_validate(sentences, folds, predict, seed), as_json, report, f"{', '.join(corpus)} in {folds} folds")
+    if output is None:
+        return
+    checkpoint = output / CHECKPOINT
+    try:
+        tagger = fit(sentences, checkpoint)
     except Interrupted as interrupt:
         interrupt.tagger.save(checkpoint)
         stopped = f"Stopped. {checkpoint} is the best model so far. To go on, run the same command with --resume."
@@ -74,3 +125,6 @@ def train(
     remove_checkpoint(checkpoint)
     saved = f"Saved a {tagger.model.name} model in {output}. Its labels: {', '.join(tagger.labels)}."
     print(harmless(saved), file=sys.stderr)
+    if dev and held_out and not folds and (report or as_json):
+        analysis = analyse(held_out, tagger.tag_many(held_out, probabilities=False, threads=threads), train=sentences)
+        show(analysis, as_json, report, f"{output} on its dev data, {', '.join(dev)}", learning_curves(history))

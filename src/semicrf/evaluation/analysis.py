@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import mean, stdev
 from typing import TYPE_CHECKING, Any
 
 from semicrf.evaluation.mistakes import KINDS, Mistake, mistakes_in
@@ -23,6 +24,7 @@ class Analysis:
     comparison: "Comparison | None"
     tokens: int
     accuracy: float | None = None  # of the tags, where both sides came as tags
+    folds: Sequence[float] = ()  # the F1 of each, in cross-validation
 
     def error_counts(self) -> dict[str, int]:
         counts = Counter(mistake.kind for mistake in self.mistakes)
@@ -37,6 +39,11 @@ class Analysis:
         ]
         if self.accuracy is not None:
             lines.append(f"Tags: {100 * self.accuracy:.2f}% of {self.tokens} are right.")
+        if self.folds:
+            lines.append(
+                f"F1 of each fold: {', '.join(f'{100 * f1:.2f}' for f1 in self.folds)} "
+                f"(mean {100 * mean(self.folds):.2f}, standard deviation {100 * stdev(self.folds):.2f})."
+            )
         if self.comparison:
             other, difference, (low, high), p_value = self.comparison
             lines.append(
@@ -48,6 +55,7 @@ class Analysis:
     def to_dict(self) -> dict[str, Any]:
         optional = {
             "accuracy": self.accuracy,
+            "folds": self.folds or None,
             "phrases": as_dicts(self.phrases) or None,
             "comparison": self.comparison and self.comparison._asdict(),
         }
@@ -63,7 +71,7 @@ def _phrase(pair: Pair, mention: Mention) -> str:
     return "".join("".join("".join(whole[start:end]) for start, end in pieces_of(mention)).split())
 
 
-def _seen_and_unseen(pairs: Sequence[Pair], train: Iterable[Sentence]) -> dict[str, Score]:
+def seen_and_unseen(pairs: Sequence[Pair], train: Iterable[Sentence]) -> dict[str, Score]:
     known = {_phrase(Pair(s, set(), set(), False), mention) for s in train for mention in mentions(s.spans)}
     scores = scores_by(pairs, lambda pair, mention: "seen" if _phrase(pair, mention) in known else "unseen")
     return {"seen": Score(0, 0, 0), "unseen": Score(0, 0, 0)} | scores
@@ -85,7 +93,7 @@ def analyse(
         evaluation_of(pairs),
         f1_interval(pairs, seed),
         [mistake for pair in pairs if pair.wanted != pair.found for mistake in mistakes_in(pair)],
-        {} if train is None else _seen_and_unseen(pairs, train),
+        {} if train is None else seen_and_unseen(pairs, train),
         None if against is None else compare(pairs, list(paired(gold, against)), seed),
         sum(map(len, gold)),
     )

@@ -1,7 +1,7 @@
 """Exact-match precision, recall and F1 over spans."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -33,6 +33,10 @@ class Score:
 
     def to_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("precision", "recall", "f1", "gold", "predicted", "correct")}
+
+
+def total_of(scores: Collection[Score]) -> Score:
+    return Score(sum(s.gold for s in scores), sum(s.predicted for s in scores), sum(s.correct for s in scores))
 
 
 def as_dicts(scores: dict[str, Score]) -> dict[str, dict[str, Any]]:
@@ -67,9 +71,9 @@ def scores_by(pairs: Iterable[Pair], group: Callable[[Pair, Mention], Group]) ->
 def evaluation_of(pairs: Sequence[Pair]) -> Evaluation:
     labels = scores_by(pairs, lambda _, mention: mention[2])
     lengths = scores_by(pairs, lambda pair, mention: min(pair.length(mention), LONG))
-    gold, predicted, correct = (sum(getattr(s, name) for s in labels.values()) for name in Score.__match_args__)
+    total = total_of(labels.values())
     named = {f"{length}{'+' * (length == LONG)}": score for length, score in lengths.items()}
-    return Evaluation(gold, predicted, correct, labels, named)
+    return Evaluation(total.gold, total.predicted, total.correct, labels, named)
 
 
 def evaluate(gold: Iterable[Labelled], predicted: Iterable[Labelled]) -> Evaluation:

@@ -1,6 +1,5 @@
 """Reads column files: a token a line, and a blank line after each sentence."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +12,6 @@ from semicrf.formats.lines import MOST_COLUMNS, TextFile
 from semicrf.formats.options import ReadOptions
 from semicrf.formats.tags import NO_LABEL
 from semicrf.schemes import split_tag
-from semicrf.spans import Sentence
 
 _COMMENT = re.compile(r"#+ |#+$|#\S+ ?=|#(begin|end) document|#\thttp")
 _SETTING = re.compile(r"# ?\S+( id)? ?=")
@@ -161,9 +159,3 @@ def runs_of_sentences(file: TextFile) -> Iterator[list[str]]:
 
 def column_grids(runs: Iterable[list[str]], name: str, options: ReadOptions) -> Iterator[Grid]:
     return filter(None, map(ColumnParser(name, options).grid, runs))
-
-
-def read_corpus(path: "str | os.PathLike[str]") -> "list[Sentence]":
-    from semicrf.formats.reading import read_corpus
-
-    return read_corpus(path)

@@ -74,7 +74,7 @@ def decoded_cells(row: dict[str, str], options: ReadOptions) -> Record:
 
 
 def tokenised(record: Record, source: Source, options: ReadOptions) -> Sentence | None:
-    """The record as a sentence without spans, if it has a list of tokens. Its other fields are the sentence's `meta`."""
+    """The record as a sentence without spans, if it has a list of tokens. Its other fields are the `meta`."""
     text_key = find_key(record, options.text_column, ("text",), str)
     key = find_key(record, options.token_column, _TOKEN_KEYS if text_key else (*_TOKEN_KEYS, *TEXT_KEYS), list)
     if key is None or not is_strings(record[key]):

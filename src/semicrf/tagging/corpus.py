@@ -31,10 +31,8 @@ class Corpus(NamedTuple):
 
 
 def prepare(sentences: Sequence[Sentence], labels: list[str] | None = None) -> Corpus:
-    """The training corpus or, given the training labels, the dev corpus."""
+    """The training corpus or, given the training labels, the dev corpus. No spans may overlap."""
     kind = "training" if labels is None else "dev"
-    if stray := [type(item).__name__ for item in sentences if not isinstance(item, Sentence)]:
-        raise InputError(f"The {kind} data must be Sentences, as from semicrf.read, but it holds a {stray[0]}.")
     batch = Batch.of(sentences)
     spans = [span for sentence in sentences for span in sentence.spans]
     if not batch.tokens:
@@ -47,8 +45,7 @@ def prepare(sentences: Sequence[Sentence], labels: list[str] | None = None) -> C
 
     def refuse(faults: Iterable[int], problem: str) -> None:
         for index in faults:
-            source = sentences[rows[index]].source
-            place = source.of_token(spans[index].start) if source else f"Sentence {rows[index]} of the {kind} data"
+            place = sentences[rows[index]].place(spans[index], f"Sentence {rows[index]} of the {kind} data")
             raise InputError(f"{place}: the span {tuple(spans[index])} {problem}")
 
     found = set(names)
@@ -66,8 +63,6 @@ def prepare(sentences: Sequence[Sentence], labels: list[str] | None = None) -> C
         "is empty or not within the sentence.",
     )
     starts, ends = starts + batch.firsts[rows], ends + batch.firsts[rows]
-    order = np.argsort(starts, kind="stable")
-    refuse(order[1:][starts[order[1:]] < ends[order[:-1]]], "overlaps another, and a tagger learns one flat layer.")
 
     count = len(batch.tokens)
     indices = np.fromiter(

@@ -51,9 +51,7 @@ def _new_sentence(given: Input) -> Sentence:
     if isinstance(given, str):
         return Sentence([], (), given)
     if isinstance(given, Sentence):
-        if given.tokens or not given.has_own_text:
-            return given.with_spans([])
-        return Sentence([], (), given.text, None, given.document, given.source, dict(given.meta))
+        return given.unlabelled()
     raise InputError(f"An input must be a string, a list of tokens or a Sentence, not {given!r:.80}.")
 
 
@@ -117,8 +115,8 @@ class Tagger:
     def tag(self, text: Input, *, probabilities: bool = True, top_k: int | None = None) -> Sentence:
         """Tag raw text of any length, a list of tokens, or a `Sentence`, which is left as it is.
 
-        A `Sentence` that has text and no tokens is split as raw text is. With `top_k`, the result's `readings` are
-        the most probable ways to label the whole input.
+        A `Sentence` that is `raw`, or has text and no tokens, is split as raw text is. With `top_k`, the result's
+        `readings` are the most probable ways to label the whole input.
         """
         return self._finish(_Job([_new_sentence(text)], [1]), _Request(probabilities, top_k))[0]
 
