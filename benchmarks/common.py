@@ -38,6 +38,25 @@ def yardstick(arguments):
     return module
 
 
+def train_crfsuite(crfsuite, sentences, algorithm, folder):
+    settings = {**crfsuite.PARAMETERS[algorithm], "feature.possible_transitions": True}
+    trainer = crfsuite.pycrfsuite.Trainer(algorithm, settings, False)
+    for sentence in sentences:
+        trainer.append(crfsuite.features(sentence), crfsuite.to_tags(sentence))
+    trainer.train(str(folder / "crfsuite"))
+
+
+def crfsuite_tagger(crfsuite, folder):
+    """The model last trained there, as a function from token lists to spans."""
+    tagger = crfsuite.pycrfsuite.Tagger()
+    tagger.open(str(folder / "crfsuite"))
+    return lambda rows: [crfsuite.to_spans(tagger.tag(crfsuite.features(crfsuite.Sentence(row, [])))) for row in rows]
+
+
+def spread(scores):
+    return f"{statistics.mean(scores):.2f} ± {statistics.stdev(scores):.2f}"
+
+
 def seconds(*jobs, repeats=1):
     """The median time of each job. They take turns, so that a busy moment falls on all alike."""
     times = [[] for _ in jobs]

@@ -3,10 +3,10 @@
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-import pycrfsuite
-from common import argument_parser, files, heading, row, seconds, yardstick
+from common import argument_parser, crfsuite_tagger, files, heading, row, seconds, train_crfsuite, yardstick
 
 import semicrf
 
@@ -25,15 +25,6 @@ def command(*arguments):
     return int(subprocess.run(line, check=True, capture_output=True).stdout.split()[-1]) // 1000
 
 
-def train_crfsuite(crfsuite, sentences, algorithm, path):
-    trainer = pycrfsuite.Trainer(
-        algorithm, {**crfsuite.PARAMETERS[algorithm], "feature.possible_transitions": True}, False
-    )
-    for sentence in sentences:
-        trainer.append(crfsuite.features(sentence), crfsuite.to_tags(sentence))
-    trainer.train(str(path))
-
-
 def compare(arguments, corpus, folder):
     crfsuite, (train_file, _, test_file) = yardstick(arguments), files(arguments, corpus)
     train, test = semicrf.read(train_file), [sentence.tokens for sentence in semicrf.read(test_file)]
@@ -41,18 +32,14 @@ def compare(arguments, corpus, folder):
     heading(corpus, "semicrf", "CRFsuite", "ratio")
     (ours,) = seconds(lambda: semicrf.train(train, threads=THREADS), repeats=3)
     for algorithm, name in (("ap", "perceptron"), ("lbfgs", "L-BFGS")):
-        (theirs,) = seconds(lambda algorithm=algorithm: train_crfsuite(crfsuite, plain, algorithm, folder / "crfsuite"))
+        (theirs,) = seconds(partial(train_crfsuite, crfsuite, plain, algorithm, folder))
         row(f"training, against its {name}", f"{ours:.2f} s", f"{theirs:.1f} s", f"{theirs / ours:.1f}×")
 
-    peer = pycrfsuite.Tagger()
-    peer.open(str(folder / "crfsuite"))
+    peer = crfsuite_tagger(crfsuite, folder)
 
     def beside(name, inputs, job, repeats=9):
-        def with_peer():
-            return [crfsuite.to_spans(peer.tag(crfsuite.features(crfsuite.Sentence(tokens, [])))) for tokens in inputs]
-
         job()
-        ours, theirs = (sum(map(len, inputs)) / time for time in seconds(job, with_peer, repeats=repeats))
+        ours, theirs = (sum(map(len, inputs)) / time for time in seconds(job, partial(peer, inputs), repeats=repeats))
         row(name, f"{ours / 1000:,.0f}k tokens/s", f"{theirs / 1000:,.0f}k tokens/s", f"{ours / theirs:.1f}×")
 
     beside("token lists", test, lambda: list(tagger.tag_many(test, False, threads=THREADS)))

@@ -9,12 +9,27 @@ from semicrf.spans import Sentence, Span
 if TYPE_CHECKING:
     from semicrf.api import load, train
     from semicrf.evaluation import evaluate
+    from semicrf.explanation import explain
     from semicrf.formats import read
     from semicrf.lattice import Lattice
     from semicrf.linear.feature_model import FeatureModel
+    from semicrf.suspects import find_suspects
     from semicrf.tagging import Tagger
 
-__all__ = ["FeatureModel", "Lattice", "SemiCRFError", "Sentence", "Span", "Tagger", "evaluate", "load", "read", "train"]
+__all__ = [
+    "FeatureModel",
+    "Lattice",
+    "SemiCRFError",
+    "Sentence",
+    "Span",
+    "Tagger",
+    "evaluate",
+    "explain",
+    "find_suspects",
+    "load",
+    "read",
+    "train",
+]
 
 # These are imported on first use, so that `import semicrf` loads neither Numba nor PyTorch.
 _HOMES = {
@@ -22,6 +37,8 @@ _HOMES = {
     "Lattice": "lattice",
     "Tagger": "tagging",
     "evaluate": "evaluation",
+    "explain": "explanation",
+    "find_suspects": "suspects",
     "load": "api",
     "read": "formats",
     "train": "api",

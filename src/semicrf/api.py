@@ -1,59 +1,32 @@
 """`train` and `load`: pick the model, and import it only then."""
 
 import os
-from collections.abc import Callable, Iterable
-from importlib import import_module
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from types import ModuleType
 
-from semicrf.errors import InputError, ModelError, SemiCRFError, require_extra
-from semicrf.formats import read_corpus
+from semicrf.catalogue import MODELS, choose_model, module_of
+from semicrf.errors import InputError, ModelError, SemiCRFError
+from semicrf.formats import ReadOptions, read_corpus
 from semicrf.formats.vectors import read_vectors
+from semicrf.knowledge.functions import SegmentFeatures, TokenFeatures
+from semicrf.knowledge.sources import Knowledge
 from semicrf.preparation import flatten, in_rows, splitter_for
 from semicrf.spans import Sentence
 from semicrf.storage import Saved, check_destination, read_model
 from semicrf.tagging import Tagger
-from semicrf.tagging.corpus import prepare
 from semicrf.tagging.decoding import Decoding
 from semicrf.tagging.options import Interrupted, Options, Progress, Trained
+from semicrf.tagging.teaching import Dictionaries, corpora, enriched, labels_to_keep, with_kept_spans
 from semicrf.text import Splitter
 from semicrf.threads import thread_count
 
 Labelled = Iterable[Sentence] | str | os.PathLike[str]
 
-LAYERS = ("crf", "gscrf", "hscrf", "jnt")
-BILSTMS = tuple(f"{characters}-blstm-{layers}" for characters in ("cnn", "lm") for layers in LAYERS)
-TRANSFORMERS = tuple(f"transformer-{layers}" for layers in LAYERS)
-MODELS = ("linear", *BILSTMS, *TRANSFORMERS)
-RECIPES = ("fast", "paper")
 
-
-def _module(model: str, name: str) -> ModuleType:
-    """In the model's package, `training` has `train`, and `model` has `restore`."""
-    if model != "linear":
-        require_extra("transformers" if model in TRANSFORMERS else "torch", f"The model {model}")
-    return import_module(f"semicrf.{'linear' if model == 'linear' else 'neural'}.{name}")
-
-
-def _choose_model(model: str | None, recipe: str, encoder: object, vectors: object) -> str:
-    if encoder is not None and model in (None, *LAYERS, *BILSTMS):
-        model = f"transformer-{(model or 'hscrf').split('-')[-1]}"
-    model = "linear" if model is None else model
-    if model not in MODELS:
-        raise InputError(f"There is no model {model!r}. The models are {', '.join(MODELS)}.")
-    if recipe not in RECIPES:
-        raise InputError(f"There is no recipe {recipe!r}. The recipes are {', '.join(RECIPES)}.")
-    if (encoder is None) == (model in TRANSFORMERS):
-        raise InputError(f"The model {model} {'needs an' if encoder is None else 'takes no'} encoder.")
-    if recipe == "paper" and model not in BILSTMS:
-        raise InputError(f"The paper has no recipe for {model}. Its models are {', '.join(BILSTMS)}.")
-    if encoder is not None and vectors is not None:
-        raise InputError("An encoder has its own vectors. Give one or the other.")
-    return model
-
-
-def _sentences(data: Labelled, kind: str, overlaps: str | None) -> list[Sentence]:
-    sentences = read_corpus(data) if isinstance(data, str | os.PathLike) else list(data)
+def _sentences(data: Labelled, kind: str, overlaps: str | None, attributes: Sequence[str]) -> list[Sentence]:
+    reading = ReadOptions(attributes=",".join(attributes) or None)
+    sentences = read_corpus(data, reading) if isinstance(data, str | os.PathLike) else list(data)
     if stray := [type(item).__name__ for item in sentences if not isinstance(item, Sentence)]:
         raise InputError(f"The {kind} data must be Sentences, as from semicrf.read, but it holds a {stray[0]}.")
     return flatten(sentences, overlaps)
@@ -69,6 +42,13 @@ def train(
     encoder: str | os.PathLike[str] | None = None,
     recipe: str = "fast",
     overlaps: str | None = None,
+    dictionaries: Dictionaries = (),
+    internal_dictionary: bool = False,
+    token_features: TokenFeatures | None = None,
+    segment_features: SegmentFeatures | None = None,
+    partial: bool = False,
+    entity_share: float | None = None,
+    start: Tagger | str | os.PathLike[str] | None = None,
     epochs: int | None = None,
     threads: int | None = None,
     device: str | None = None,
@@ -87,6 +67,13 @@ def train(
         encoder: The name or folder of a Hugging Face encoder, to put under the model's output layers.
         recipe: `"fast"`, or `"paper"` for Ye & Ling's published settings.
         overlaps: `"longest"` or `"shortest"`: which to keep of spans that overlap. By default, they are refused.
+        dictionaries: By label, a file with an entry on each line, or the entries. The model keeps its own copy.
+        internal_dictionary: Also score a segment by its similarity to the training spans, its own string aside.
+        token_features: `f(tokens, position)` gives more features: names, or a dict of numbers or strings by name.
+        segment_features: `f(tokens, start, end)` does so for each segment of up to 6 tokens, for `"linear"`.
+        partial: Only some spans are marked, so take every other label as unknown.
+        entity_share: For `partial`, the share of tokens that are in spans, marked or not. By default, that of `dev`.
+        start: A tagger, or its folder, to go on from. The data may bring new labels.
         epochs: How many passes to make, in place of the model's own choice.
         threads: By default, one for each core.
         device: Where a neural model runs, such as `"cpu"` or `"cuda:1"`. By default, a CUDA GPU if there is one.
@@ -95,12 +82,16 @@ def train(
         resume: Raise if the checkpoint is of another run, which would otherwise be replaced.
         progress: Called with a `Progress` as training goes.
     """
-    model = _choose_model(model, recipe, encoder, vectors)
+    if isinstance(start, str | os.PathLike):
+        start = load(start, device=device, token_features=token_features, segment_features=segment_features)
+    model = choose_model(model, recipe, encoder, vectors, start.model.name if start else None)
+    if segment_features and model != "linear":
+        raise InputError("Only the linear model takes segment_features. Give them as token_features.")
     if resume and checkpoint is None:
         raise InputError("To resume, give the checkpoint folder of the run.")
     if seed < 0 or (epochs is not None and epochs < 1):
         raise InputError("The seed must be 0 or more, and the number of epochs 1 or more.")
-    training = _module(model, "training")
+    training = module_of(model, "training")
     options = Options(
         model=model,
         seed=seed,
@@ -112,38 +103,60 @@ def train(
         device=device,
         checkpoint=None if checkpoint is None else Path(checkpoint),
         resume=resume,
+        start=Trained(start.model, start.decoders) if start else None,
     )
     if checkpoint is not None:
         check_destination(checkpoint)
-    sentences = _sentences(train, "training", overlaps)
-    splitter = splitter_for(sentences)
-    corpus = prepare(in_rows(sentences, splitter))
-    held_out = None if dev is None else prepare(in_rows(_sentences(dev, "dev", overlaps), splitter), corpus.labels)
+    known = start.knowledge if start else Knowledge()
+    known = replace(known, token_features=token_features or known.token_features)
+    known = replace(known, segment_features=segment_features or known.segment_features)
+    sentences = _sentences(train, "training", overlaps, known.attributes)
+    splitter = start.splitter if start else splitter_for(sentences)
+    rows = in_rows(sentences, splitter)
+    known = enriched(known, rows, dictionaries, splitter, internal=internal_dictionary)
+    dev_rows = None if dev is None else in_rows(_sentences(dev, "dev", overlaps, known.attributes), splitter)
+    if start and (kept := labels_to_keep(start, rows)):
+        rows = with_kept_spans(start, rows, kept)
+        lacking = set(kept).difference(span.label for sentence in dev_rows or () for span in sentence.spans)
+        dev_rows = dev_rows and with_kept_spans(start, dev_rows, list(lacking))
+    corpus, held_out = corpora(rows, dev_rows, known, start.model.labels if start else (), partial, entity_share)
     given = None if vectors is None else read_vectors(vectors)
     try:
         trained: Trained = training.train(corpus, held_out, given, options)
     except Interrupted as interrupt:
-        interrupt.tagger = Tagger(*interrupt.trained, splitter)
+        interrupt.tagger = Tagger(*interrupt.trained, splitter, known)
         raise
-    return Tagger(*trained, splitter)
+    return Tagger(*trained, splitter, known)
 
 
-def load(path: str | os.PathLike[str], *, decoder: str | None = None, device: str | None = None) -> Tagger:
+def load(
+    path: str | os.PathLike[str],
+    *,
+    decoder: str | None = None,
+    device: str | None = None,
+    token_features: TokenFeatures | None = None,
+    segment_features: SegmentFeatures | None = None,
+) -> Tagger:
     """Open a model folder. No code in it is run.
 
     Args:
         path: The folder.
         decoder: For a `jnt` model, `"crf"`, `"hscrf"` or `"joint"`.
         device: Where a neural model runs. By default, a CUDA GPU if there is one.
+        token_features: The function that it was trained with, if any.
+        segment_features: Likewise.
     """
     settings, arrays = read_model(path)
     try:
+        if settings["model"] == "features":
+            raise ModelError(f"{os.fspath(path)}: these are a FeatureModel's weights. Use FeatureModel.load.")
         if settings["model"] not in MODELS:
             raise ModelError(f"{os.fspath(path)}: this semicrf has no model {settings['model']!r}. Upgrade semicrf.")
+        known = Knowledge.restore(Saved(settings["knowledge"], arrays), token_features, segment_features)
         saved = Saved(settings["settings"], arrays)
-        model = _module(settings["model"], "model").restore(settings["labels"], saved, device)
+        model = module_of(settings["model"], "model").restore(settings["labels"], saved, device)
         decoders = {name: Decoding(**own) for name, own in settings["decoders"].items()}
-        tagger = Tagger(model, decoders, Splitter(**settings["splitter"]))
+        tagger = Tagger(model, decoders, Splitter(**settings["splitter"]), known)
         return tagger if decoder is None else tagger.with_decoder(decoder)
     except SemiCRFError:
         raise

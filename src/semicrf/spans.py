@@ -127,15 +127,17 @@ class Sentence:
         unknown: Half-open stretches of tokens whose labels nobody has given. Training does not take them as `O`.
         raw: Whether the spans were marked on `text`, so that the tokens are only one way to split it.
 
-    Tagging with `top_k` also fills in `readings`, best first.
+    When asked, tagging also fills in `readings`, `alternatives`, and the `probability` that it is wholly right.
     """
 
     __slots__ = (
         "_offsets",
         "_text",
+        "alternatives",
         "attributes",
         "document",
         "meta",
+        "probability",
         "raw",
         "readings",
         "source",
@@ -170,6 +172,8 @@ class Sentence:
         self.unknown = unknown
         self.raw = raw
         self.readings: Sequence[Reading] = ()
+        self.alternatives: list[Span[str]] | None = None
+        self.probability: float | None = None
 
     @property
     def has_own_text(self) -> bool:

@@ -5,7 +5,7 @@ import torch
 
 import semicrf
 from semicrf import Sentence
-from semicrf.api import BILSTMS
+from semicrf.catalogue import BILSTMS
 from semicrf.errors import InputError
 from tests.helpers import details, vector_task
 

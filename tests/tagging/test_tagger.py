@@ -89,3 +89,21 @@ def test_a_wrong_kind_of_input_is_explained(tagger):
         tagger.tag_many("one text")
     with pytest.raises(ValueError, match="not nan"):
         list(tagger.tag_many(["a", float("nan")]))
+
+
+def test_unsure_spans_and_inputs_can_be_picked_out(tagger, corpus):
+    odd = ["lorem", "ipsum", "3", "dolor", "sit"]
+    least, *others = sorted(tagger.tag("2 cups lorem ipsum").spans, key=lambda span: span.probability)
+    assert tagger.tag("2 cups lorem ipsum", min_probability=others[0].probability).spans == sorted(others)
+    assert least in tagger.tag("2 cups lorem ipsum", min_probability=least.probability).spans
+    first, second = tagger.tag_many([*corpus[:30], odd, ""], least_sure=2)
+    assert first.tokens == odd
+    assert first.probability < second.probability
+
+
+def test_given_spans_get_their_marginals(tagger):
+    tagged = tagger.tag("lorem ipsum 3 dolor", alternatives=0.01)
+    wanted = [*tagged.spans, *tagged.alternatives]
+    empty, rated = tagger.rate_many([Sentence([]), Sentence(tagged.tokens, [*map(tuple, wanted), (0, 1, "NEW")])])
+    assert [span.probability for span in rated.spans] == pytest.approx([*(span.probability for span in wanted), 0])
+    assert not empty.spans

@@ -9,15 +9,18 @@ import typer
 from semicrf.cli.check import check
 from semicrf.cli.convert import convert
 from semicrf.cli.evaluate import evaluate
+from semicrf.cli.explain import explain
+from semicrf.cli.extend import extend
 from semicrf.cli.reproduce import reproduce
 from semicrf.cli.score import score
+from semicrf.cli.suspects import suspects
 from semicrf.cli.tag import tag
 from semicrf.cli.terminal import harmless, plain_messages
 from semicrf.cli.train import train
 from semicrf.errors import SemiCRFError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (train, tag, evaluate, score, check, convert, reproduce):
+for command in (train, tag, evaluate, score, check, convert, explain, suspects, extend, reproduce):
     app.command()(command)
 
 

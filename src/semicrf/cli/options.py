@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from semicrf.errors import InputError
 from semicrf.formats.options import Format, Offsets, ReadOptions
 from semicrf.preparation import Overlaps
 from semicrf.schemes import Scheme
@@ -25,6 +26,21 @@ TrainingData = Annotated[
 KeptOverlaps = Annotated[
     Overlaps | None, Option("--overlaps", help="Which spans to keep where they overlap. By default, that is an error.")
 ]
+Dictionaries = Annotated[
+    list[str] | None,
+    Option(
+        "--dictionary", metavar="LABEL=FILE", help="A list of phrases with that label, one on each line. Repeatable."
+    ),
+]
+
+
+def by_label(option: str, given: list[str] | None) -> list[tuple[str, str]]:
+    """The two sides of each `LABEL=...`."""
+    pairs = [text.partition("=")[::2] for text in given or ()]
+    for text, (label, value) in zip(given or (), pairs, strict=True):
+        if not (label and value):
+            raise InputError(f"{option} is {text!r}; expected a label, =, and its value.")
+    return pairs
 
 
 def _reading(kind: Any, metavar: str, help: str, *names: str) -> Any:
@@ -32,7 +48,7 @@ def _reading(kind: Any, metavar: str, help: str, *names: str) -> Any:
 
 
 _READING = {
-    "format": _reading(Format | None, "NAME", f"{', '.join(Format)}. Recognised by default.", "--format", "--from"),
+    "format": _reading(Format | None, "NAME", f"{', '.join(Format)}. Recognised by default.", "--format"),
     "scheme": _reading(Scheme | None, "NAME", f"{', '.join(Scheme)}. Recognised by default."),
     "token_column": _reading(str | None, "COLUMN", "A name, or a number from 1."),
     "tag_column": _reading(str | None, "COLUMN", "A name, or a number from 1."),

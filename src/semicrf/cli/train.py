@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from semicrf.cli.options import AsJson, KeptOverlaps, Report, Threads, reads
+from semicrf.cli.options import AsJson, Device, Dictionaries, KeptOverlaps, Report, Threads, by_label, reads
 from semicrf.cli.output import refuse_to_overwrite
 from semicrf.cli.progress import progress_bar
 from semicrf.cli.results import learning_curves, show
@@ -47,6 +47,17 @@ def train(
     epochs: Annotated[
         int | None, Option(min=1, metavar="N", help="Passes over the data, if not the model's choice.")
     ] = None,
+    dictionaries: Dictionaries = None,
+    internal_dictionary: Annotated[
+        bool, Option("--internal-dictionary", help="Also use a segment's similarity to the training spans.")
+    ] = False,
+    partial: Annotated[bool, Option("--partial", help="Only some spans are marked; other labels are unknown.")] = False,
+    entity_share: Annotated[
+        float | None, Option(metavar="P", help="For --partial, the share of tokens in spans. By default, that of dev.")
+    ] = None,
+    start: Annotated[
+        Path | None, Option("--from", metavar="MODEL", help="Go on from this model. The data may bring new labels.")
+    ] = None,
     overlaps: KeptOverlaps = None,
     folds: Annotated[
         int | None,
@@ -55,10 +66,7 @@ def train(
     as_json: AsJson = False,
     report: Report = None,
     threads: Threads = None,
-    device: Annotated[
-        str | None,
-        Option(metavar="NAME", help="For a neural model: cpu, cuda:1, ... By default, a GPU if there is one."),
-    ] = None,
+    device: Device = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the checkpoint of a run that was stopped.")] = False,
     *,
     reading: ReadOptions,
@@ -72,7 +80,8 @@ def train(
         raise InputError("Name the model folder to write with --output, or cross-validate with --folds.")
     if (report or as_json) and not (dev or folds):
         raise InputError("--report and --json give the scores on held-out data, so they need --dev or --folds.")
-    refuse_to_overwrite(report, [*corpus, *(dev or ()), vectors])
+    lists = [(label, Path(file).expanduser()) for label, file in by_label("--dictionary", dictionaries)]
+    refuse_to_overwrite(report, [*corpus, *(dev or ()), vectors, *(file for _, file in lists)])
     if output is not None:
         check_destination(output)
     sentences, held_out = read_corpus(corpus, reading), read_corpus(dev, reading) if dev else None
@@ -95,6 +104,11 @@ def train(
                 encoder=encoder,
                 recipe=recipe,
                 overlaps=overlaps,
+                dictionaries=lists,
+                internal_dictionary=internal_dictionary,
+                partial=partial,
+                entity_share=entity_share,
+                start=start,
                 epochs=epochs,
                 threads=threads,
                 device=device,
@@ -108,7 +122,7 @@ def train(
 
         def predict(train: list[Sentence], test: list[Sentence]) -> Iterable[Sentence]:
             print(f"Fold {next(numbers)} of {folds}.", file=sys.stderr)
-            return fit(train).tag_many(test, probabilities=False, threads=threads)
+            return fit(train).tag_many(test, threads=threads)
 
         show(cross_validate(sentences, folds, predict, seed), as_json, report, f"{', '.join(corpus)} in {folds} folds")
     if output is None:
@@ -126,5 +140,5 @@ def train(
     saved = f"Saved a {tagger.model.name} model in {output}. Its labels: {', '.join(tagger.labels)}."
     print(harmless(saved), file=sys.stderr)
     if dev and held_out and not folds and (report or as_json):
-        analysis = analyse(held_out, tagger.tag_many(held_out, probabilities=False, threads=threads), train=sentences)
+        analysis = analyse(held_out, tagger.tag_many(held_out, threads=threads), train=sentences)
         show(analysis, as_json, report, f"{output} on its dev data, {', '.join(dev)}", learning_curves(history))

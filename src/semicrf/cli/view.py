@@ -29,4 +29,5 @@ def as_view(sentences: Iterable[Sentence], labels: Sequence[str]) -> Iterator[st
 
     for sentence in sentences:
         readings = (f"  {probability:.3f}  {line(sentence, spans)}" for spans, probability in sentence.readings)
-        yield line(sentence, sentence.spans) + "".join(readings)
+        others = (f"  {s.probability:.3f}  or {shown(f'{s.text} {s.label}')}\n" for s in sentence.alternatives or ())
+        yield line(sentence, sentence.spans) + "".join([*readings, *others])

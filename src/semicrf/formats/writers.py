@@ -31,7 +31,7 @@ def beside_meta(meta: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:
     return record | fields
 
 
-def _span_records(spans: Iterable[Span[str]]) -> list[dict[str, Any]]:
+def span_records(spans: Iterable[Span[str]]) -> list[dict[str, Any]]:
     records: list[dict[str, Any]] = []
     for span in spans:
         records.append(
@@ -51,9 +51,13 @@ def _span_records(spans: Iterable[Span[str]]) -> list[dict[str, Any]]:
 
 
 def record_of(sentence: Sentence) -> dict[str, Any]:
-    fields: dict[str, Any] = {"text": sentence.text, "tokens": sentence.tokens, "spans": _span_records(sentence.spans)}
+    fields: dict[str, Any] = {"text": sentence.text, "tokens": sentence.tokens, "spans": span_records(sentence.spans)}
     if sentence.readings:
-        fields["readings"] = [{"probability": p, "spans": _span_records(spans)} for spans, p in sentence.readings]
+        fields["readings"] = [{"probability": p, "spans": span_records(spans)} for spans, p in sentence.readings]
+    if sentence.alternatives is not None:
+        fields["alternatives"] = span_records(sentence.alternatives)
+    if sentence.probability is not None:
+        fields["probability"] = sentence.probability
     return beside_meta(sentence.meta, fields) if sentence.meta else fields
 
 

@@ -12,7 +12,7 @@ from semicrf.lattice.kernels import Segments, best_rows, list_segments, score_pa
 from semicrf.lattice.semirings import LOG, PROBABILITY
 from semicrf.threads import in_order
 
-_NOTHING_ASKED = Segments(*[np.zeros(0, np.int64)] * 4)
+NOTHING_ASKED = Segments(*[np.zeros(0, np.int64)] * 4)
 _NO_ANSWERS = np.zeros(0)
 _CELLS_WORTH_A_THREAD = 100_000  # about the time that it takes to wake one
 
@@ -41,7 +41,7 @@ def _sum(
     parts: Parts,
     threads: int,
     counts: Counts = NO_COUNTS,
-    asked: Segments = _NOTHING_ASKED,
+    asked: Segments = NOTHING_ASKED,
     answers: Floats = _NO_ANSWERS,
 ) -> Floats:
     log_z = np.empty(len(parts.lengths))

@@ -17,11 +17,17 @@ def masked(parts: Parts, mask: Floats) -> Parts:
     return parts._replace(token=token)
 
 
+def roles_in(sizes: Ints) -> tuple[Ints, Ints]:
+    """For each token of segments of these sizes, its place in its segment and its role."""
+    within = np.arange(sizes.sum()) - (sizes.cumsum() - sizes).repeat(sizes)
+    roles = np.array([[INSIDE, END], [BEGIN, SINGLE]])
+    return within, roles[1 * (within == 0), 1 * (within == sizes.repeat(sizes) - 1)]
+
+
 def force(mask: Floats, starts: Ints, ends: Ints, labels: Ints) -> None:
     """Leave the tokens of each segment only the role and the label that they have in it. They must not overlap."""
     sizes = ends - starts
-    within = np.arange(sizes.sum()) - (sizes.cumsum() - sizes).repeat(sizes)
-    roles = np.array([[INSIDE, END], [BEGIN, SINGLE]])[1 * (within == 0), 1 * (within == sizes.repeat(sizes) - 1)]
+    within, roles = roles_in(sizes)
     cells = (starts.repeat(sizes) + within, roles, labels.repeat(sizes))
     kept = mask[cells]
     mask[cells[0]] = -np.inf
@@ -32,7 +38,7 @@ def agreeing(parts: Parts, known: Segments, outside: int | None = None, cost: fl
     """The paths that hold every `known` segment. Each of their other spans pays `cost`, unless it is `outside`."""
     mask = new_mask(len(parts.token), parts.transitions.shape[2] // parts.twins)
     firsts = parts.firsts.repeat(np.diff(known.bounds))
-    mask[:, [SINGLE, BEGIN]] = np.where(np.arange(mask.shape[2]) == outside, 0, -cost)
+    mask[:, [SINGLE, BEGIN]] = np.where(np.arange(mask.shape[2]) == outside, 0.0, -cost)
     mask[firsts + known.starts] = 0
     force(mask, firsts + known.starts, firsts + known.ends, known.labels)
     return masked(parts, mask)

@@ -5,7 +5,6 @@ label's, and two that say whether a span starts and whether it ends there. Rare 
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -27,63 +26,15 @@ from semicrf.compiled.lanes import (
     square_root,
     store,
 )
-from semicrf.lattice.arrays import BEGIN, END, ROLES, Chart, Counts, Floats, Ints, Parts
+from semicrf.knowledge.clues import SEGMENT_TOKENS, Sparse
+from semicrf.lattice.arrays import ROLES, Floats, Ints
 from semicrf.lattice.recurrences import backward, forward
-from semicrf.lattice.segments import take_segment
 from semicrf.lattice.semirings import Semiring
-from semicrf.linear.features import Features
+from semicrf.linear.loss import add_margins, has_unknown, hold_to_known, release, subtract_gold, subtract_wanted
 from semicrf.linear.scoring import clear_token, score_segments, sum_rows, sum_vectors
+from semicrf.linear.state import Data, Rates, Scratch, State
 
 FINISHED, OUT_OF_RANGE, OUT_OF_ROOM = range(3)
-
-
-class Rates(NamedTuple):
-    token: float = 0.12
-    segment: float = 0.2
-    moves: float = 0.3
-    dense: float = 0.05
-    damping: float = 3.0  # AdaGrad's sum of squares starts here, so a rare feature's first steps are not its largest
-    keep: float = 0.75  # the share of features that dropout leaves
-    alone: float = 0.3  # the share of sentences that are shown without their context
-    false_cost: float = 3.0  # the margin for each false span
-    missed_cost: float = 6.0  # and for each missed one
-    negligible: float = 0.1  # a token or segment whose gradient is smaller changes nothing
-
-
-class Data(NamedTuple):
-    features: Features
-    vectors: Floats  # [word, dimension]
-    own_templates: int  # how many token templates come before those that read the context
-    firsts: Ints  # [piece]
-    lengths: Ints
-    ends: Ints  # [position], as in `Corpus`
-    labels: Ints
-
-
-class State(NamedTuple):
-    """Weights as in `Weights`, each row followed by its sums of squared gradients."""
-
-    rows: Ints  # [feature]: its row in `token`. Most features are never updated, and share row 0, of zeros.
-    used: Ints  # [1]: how many rows of `token` are taken
-    token: Floats
-    dense: Floats
-    segment: Floats
-    moves: Floats
-    columns: Ints  # [role, label, 4]: the columns that add up to its score
-
-
-class Scratch(NamedTuple):
-    parts: Parts  # of one row, whose small arrays are views of `moves`
-    moves: Floats
-    chart: Chart
-    counts: Counts  # likewise views of `move_counts`
-    move_counts: Floats
-    kept: Ints  # [token, slot]: the features that dropout left, then zeros
-    rows: Ints  # [token, slot]: their rows
-    sizes: Ints  # [token]
-    segments: Ints  # [token, length - 1, template]: the features that dropout left
-    column: Floats  # [column]: one token's scores or gradient
-    dense: Floats  # [neighbour, dimension, column]: the sentence's gradient
 
 
 @step
@@ -123,11 +74,25 @@ def _drop_out(data: Data, state: State, scratch: Scratch, rates: Rates, first: i
 
 
 @step
-def _score(data: Data, state: State, scratch: Scratch, first: int, n: int) -> None:
+def _clues_of(clues: Sparse, cell: int) -> range:
+    return range(clues.bounds[cell], clues.bounds[cell + 1]) if len(clues.bounds) else range(ZERO, ZERO)
+
+
+@step
+def _shown(clues: Sparse, clue: int, rates: Rates, noise: int) -> np.float32:
+    """The clue's value, or 0 if dropout hides it."""
+    return np.float32(clues.values[clue] * (scramble(noise ^ clue << 8) & 255 < rates.keep * 256))
+
+
+@step
+def _score(data: Data, state: State, scratch: Scratch, rates: Rates, first: int, n: int, noise: int) -> None:
     token, column, columns = scratch.parts.token, scratch.column, state.columns
     for j in range(n):
         for at in range(0, len(column), WIDE_LANES):
             total = sum_rows(state.token, scratch.rows[j], ZERO, scratch.sizes[j], at)
+            for clue in _clues_of(data.clues.tokens, first + j):
+                weights = load16(state.token, (state.rows[data.clues.tokens.numbers[clue]], at))
+                total = multiply_add(weights, _shown(data.clues.tokens, clue, rates, noise), total)
             words = data.features.word_of_token
             store(column, (at,), total + sum_vectors(state.dense, data.vectors, words, first + j, first, first + n, at))
         clear_token(token, j, columns.shape[1], scratch.parts.transitions.shape[2])
@@ -136,37 +101,14 @@ def _score(data: Data, state: State, scratch: Scratch, first: int, n: int) -> No
             for y in range(columns.shape[1]):
                 token[j, role, y] = column[columns[role, y, 0]] + column[columns[role, y, 1]] + (starts + ends)
         score_segments(state.segment, scratch.segments, j, scratch.parts.span, j)
-
-
-@step
-def _add_margins(data: Data, state: State, scratch: Scratch, rates: Rates, first: int, n: int) -> None:
-    """Raise every path's score by what it gets wrong, up to a constant: favour each span, and not the gold ones."""
-    parts, named, both = scratch.parts, state.columns.shape[1], rates.false_cost + rates.missed_cost
+        for k in range(SEGMENT_TOKENS if len(data.clues.segments.bounds) else 0):
+            for clue in _clues_of(data.clues.segments, (first + j) * SEGMENT_TOKENS + k):
+                value = _shown(data.clues.segments, clue, rates, ~noise)
+                for y in range(columns.shape[1]):
+                    scratch.parts.span[j, k, y] += value * state.segment[data.clues.segments.numbers[clue], y]
     for row in range(len(scratch.moves)):
         for y in range(0, scratch.moves.shape[1], LANES):
             store(scratch.moves, (row, y), load(state.moves, (row, y)))
-    for k in range(len(parts.length)):
-        for y in range(named):
-            parts.length[k, y] += rates.false_cost
-    for start in range(n):
-        end, y = data.ends[first + start] - first, data.labels[first + start]
-        if end > start and y < named:
-            if end - start <= parts.span.shape[1]:
-                parts.span[start, end - start - 1, y] -= both
-            else:  # the tail has no cell for a whole span, so each of its ends takes half
-                parts.token[start, BEGIN, y] -= both / 2
-                parts.token[end - 1, END, y] -= both / 2
-
-
-@step
-def _subtract_gold(data: Data, scratch: Scratch, first: int, n: int) -> float:
-    """Turn the counts into the gradient of the loss, and return the gold path's score."""
-    score, start = 0.0, ZERO
-    while start < n:
-        end, previous, y = data.ends[first + start] - first, data.labels[first + start - 1], data.labels[first + start]
-        score += take_segment(scratch.parts, ZERO, n, scratch.counts, ZERO, start, end, previous, y)
-        start = end
-    return score
 
 
 @step
@@ -190,7 +132,24 @@ def _size(gradients: Floats, j: int, k: int) -> float:
 
 
 @step
-def _update_token(data: Data, state: State, scratch: Scratch, rates: Rates, first: int, n: int, j: int) -> None:
+def _descend_token(state: State, feature: int, column: Floats, value: np.float32, rates: Rates) -> None:
+    if state.rows[feature] == 0:
+        state.rows[feature] = state.used[0]
+        state.used[0] += 1
+    for at in range(0, len(column), WIDE_LANES):
+        _descend(state.token, state.rows[feature], at, load16(column, (at,)) * value, rates.token, rates.damping)
+
+
+@step
+def _descend_segment(state: State, feature: int, span: Floats, j: int, k: int, value: float, rates: Rates) -> None:
+    for y in range(0, span.shape[2] if feature and value != 0 else 0, LANES):
+        _descend(state.segment, feature, y, load(span, (j, k, y)) * value, rates.segment, rates.damping)
+
+
+@step
+def _update_token(
+    data: Data, state: State, scratch: Scratch, rates: Rates, first: int, n: int, j: int, noise: int
+) -> None:
     column, columns, side = scratch.column, state.columns, len(state.dense) // 2
     for at in range(0, len(column), WIDE_LANES):
         store(column, (at,), fill16(0.0))
@@ -199,12 +158,11 @@ def _update_token(data: Data, state: State, scratch: Scratch, rates: Rates, firs
             for shared in columns[role, y]:
                 column[shared] += scratch.counts.token[j, role, y]
     for slot in range(scratch.sizes[j]):
-        feature = scratch.kept[j, slot]
-        if state.rows[feature] == 0:
-            state.rows[feature] = state.used[0]
-            state.used[0] += 1
-        for at in range(0, len(column), WIDE_LANES):
-            _descend(state.token, state.rows[feature], at, load16(column, (at,)), rates.token, rates.damping)
+        _descend_token(state, scratch.kept[j, slot], column, np.float32(1), rates)
+    for clue in _clues_of(data.clues.tokens, first + j):
+        value = _shown(data.clues.tokens, clue, rates, noise)
+        if value != 0:
+            _descend_token(state, data.clues.tokens.numbers[clue], column, value, rates)
     for neighbour in range(max(j - side, 0), min(j + side + 1, n) if len(state.dense) else 0):
         vector, gradients = (
             data.vectors[data.features.word_of_token[first + neighbour]],
@@ -216,7 +174,7 @@ def _update_token(data: Data, state: State, scratch: Scratch, rates: Rates, firs
 
 
 @step
-def _update(data: Data, state: State, scratch: Scratch, rates: Rates, first: int, n: int) -> None:
+def _update(data: Data, state: State, scratch: Scratch, rates: Rates, first: int, n: int, noise: int) -> None:
     counts, named, changed = scratch.counts, state.columns.shape[1], False
     width = counts.span.shape[2]
     for j in range(n):
@@ -229,21 +187,16 @@ def _update(data: Data, state: State, scratch: Scratch, rates: Rates, first: int
         ):
             continue
         changed = True
-        _update_token(data, state, scratch, rates, first, n, j)
+        _update_token(data, state, scratch, rates, first, n, j, noise)
         if named < width:
             counts.span[j, 0, named] = 0.0
         for k in range(min(counts.span.shape[1], n - j)):
             if _size(counts.span, j, k) >= rates.negligible:
                 for feature in scratch.segments[j, k]:
-                    for y in range(0, width if feature else 0, LANES):
-                        _descend(
-                            state.segment,
-                            feature,
-                            y,
-                            load(counts.span, (j, k, y)),
-                            rates.segment,
-                            rates.damping,
-                        )
+                    _descend_segment(state, feature, counts.span, j, k, 1.0, rates)
+                for clue in _clues_of(data.clues.segments, (first + j) * SEGMENT_TOKENS + k):
+                    value = np.float64(_shown(data.clues.segments, clue, rates, ~noise))
+                    _descend_segment(state, data.clues.segments.numbers[clue], counts.span, j, k, value, rates)
     if not changed:
         return
     for row in range(len(state.moves)):
@@ -266,19 +219,32 @@ def descend(
     loss = 0.0
     for done in range(len(order)):
         first, n = data.firsts[order[done]], data.lengths[order[done]]
-        if min(state.used[0] + n * scratch.kept.shape[1], len(state.rows)) > len(state.token):
+        clues = data.clues.tokens.bounds
+        wanted = state.used[0] + n * scratch.kept.shape[1] + (clues[first + n] - clues[first] if len(clues) else 0)
+        if min(wanted, len(state.rows)) > len(state.token):
             return OUT_OF_ROOM, done, loss
         _drop_out(data, state, scratch, rates, first, n, noise[done])
-        _score(data, state, scratch, first, n)
-        _add_margins(data, state, scratch, rates, first, n)
-        for row in range(len(scratch.move_counts)):
-            for y in range(0, scratch.move_counts.shape[1], LANES):
-                store(scratch.move_counts, (row, y), fill(0.0))
-        log_z = forward(ring, scratch.parts, ZERO, n, scratch.chart)
-        if math.isnan(log_z) or not backward(ring, scratch.parts, ZERO, n, scratch.chart, scratch.counts, ZERO):
-            return OUT_OF_RANGE, done, loss
-        loss += log_z - _subtract_gold(data, scratch, first, n)
-        _update(data, state, scratch, rates, first, n)
+        _score(data, state, scratch, rates, first, n, noise[done])
+        unsure, log_z, gold = has_unknown(data, first, n), 0.0, 0.0
+        for sweep in range(0 if unsure else 1, 2):  # with unknown labels, first over the paths that keep the known
+            if sweep == 0:
+                hold_to_known(data, state, scratch, first, n)
+            else:
+                if unsure:
+                    gold = log_z + release(data, state, scratch, rates, first, n)
+                add_margins(data, state, scratch, rates, first, n)
+            for row in range(len(scratch.move_counts)):
+                for y in range(0, scratch.move_counts.shape[1], LANES):
+                    store(scratch.move_counts, (row, y), fill(0.0))
+            log_z = forward(ring, scratch.parts, ZERO, n, scratch.chart)
+            if math.isnan(log_z) or not backward(ring, scratch.parts, ZERO, n, scratch.chart, scratch.counts, ZERO):
+                return OUT_OF_RANGE, done, loss
+        if unsure:
+            subtract_wanted(data, state, scratch, n)
+        else:
+            gold = subtract_gold(data, scratch, first, n)
+        loss += log_z - gold
+        _update(data, state, scratch, rates, first, n, noise[done])
     return FINISHED, len(order), loss
 
 

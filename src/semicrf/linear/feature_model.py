@@ -1,18 +1,28 @@
 """The semi-Markov CRF of Sarawagi & Cohen (2004), over any feature function."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from semicrf.errors import InputError
+from semicrf.compiled.lanes import padded
+from semicrf.errors import InputError, ModelError
 from semicrf.lattice import Lattice
-from semicrf.lattice.assembly import NOMINAL_CAP
+from semicrf.lattice.arrays import ROLES, Parts, pad_labels
+from semicrf.lattice.assembly import NOMINAL_CAP, Triple
+from semicrf.lattice.kernels import Segments
+from semicrf.preparation import flatten
 from semicrf.spans import OUTSIDE, Sentence
+from semicrf.storage import Saved, pack_strings, read_model, unpack_strings, write_model
 from semicrf.text import Splitter
 
-FeatureFunction = Callable[[str, str | None, int, int, Sequence[str]], Mapping[str, float]]
+if TYPE_CHECKING:
+    from semicrf.linear.fitting import Cell, Objective
+
+FeatureFunction = Callable[[str, str | None, int, int, Sequence[str]], Mapping[Any, float]]
 
 # The lattice holds a score for each call of the feature function: this many take minutes, and gigabytes.
 MOST_CANDIDATES = 50_000_000
@@ -26,19 +36,23 @@ class FeatureModel:
     Args:
         features: `features(label, previous, start, end, tokens)` returns a dict of feature names and values.
             Offsets are half-open, and `previous` is `None` for the first segment.
-        weights: By feature name. A feature with no weight counts for nothing, and `-inf` forbids.
+        weights: By feature name. A feature with no weight counts for nothing, and `-inf` forbids. `fit` learns them.
         labels: Their order gives the lattice's label indices. Segments labelled `O` are left out of `tag`'s spans.
         max_length: A hard cap on segment length, or a dict of caps by label. `None` allows any length.
+        uses_previous: If false, `previous` is always `None`, and the function is called C times less.
     """
 
     def __init__(
         self,
         features: FeatureFunction,
-        weights: Mapping[str, float],
-        labels: Iterable[str],
+        weights: Mapping[Any, float] | None = None,
+        labels: Iterable[str] = (),
         max_length: int | Mapping[str, int | None] | None = None,
+        *,
+        uses_previous: bool = True,
     ) -> None:
-        self.features, self.weights, self.labels = features, weights, list(labels)
+        self.features, self.labels, self.uses_previous = features, list(labels), uses_previous
+        self.weights = {} if weights is None else weights
         if isinstance(labels, str) or not self.labels or len(set(self.labels)) != len(self.labels):
             raise InputError(f"labels is {labels!r}; expected a list of distinct names.")
         caps = max_length if isinstance(max_length, Mapping) else dict.fromkeys(self.labels, max_length)
@@ -48,38 +62,59 @@ class FeatureModel:
             )
         self._caps = [caps.get(label) for label in self.labels]
 
-    def _score(self, label: str, previous: str | None, start: int, end: int, tokens: Sequence[str]) -> float:
-        features, weights = self.features(label, previous, start, end, tokens), self.weights
+    def _candidates(self, tokens: Sequence[str]) -> Iterator[tuple[int, int, int | None, int, Mapping[Any, float]]]:
+        """The start, length - 1, previous label and label of each, and its features."""
+        n, labels = len(tokens), self.labels
+        for start in range(n):
+            before = list(enumerate(labels)) if start and self.uses_previous else [(None, None)]
+            for y, label in enumerate(labels):
+                for k in range(min(self._caps[y] or n, n - start)):
+                    for p, previous in before:
+                        features = self.features(label, previous, start, start + k + 1, tokens)
+                        try:
+                            total = sum(features.values())
+                            sound = -math.inf < total < math.inf
+                        except (AttributeError, TypeError):
+                            sound = False
+                        if not (sound or self._weighs_soundly(features)):
+                            raise InputError(
+                                f"features{label, previous, start, start + k + 1} returned {features!r:.200}; "
+                                "expected a dict of names and numbers, whose weighted sum is finite or -inf."
+                            )
+                        yield start, k, p, y, features
+
+    def _score(self, features: Mapping[Any, float]) -> float:
+        return sum(
+            self.weights[name] * value for name, value in features.items() if name in self.weights and value != 0
+        )
+
+    def _weighs_soundly(self, features: Any) -> bool:
         try:
-            score = sum(weights[name] * value for name, value in features.items() if name in weights and value != 0)
+            return self._score(features) < math.inf
         except (AttributeError, TypeError):
-            score = math.nan
-        if not score < math.inf:
+            return False
+
+    def _longest(self, tokens: int, longest_row: int) -> int:
+        """The L of a lattice over that many tokens."""
+        most = max(cap or max(longest_row, 1) for cap in self._caps)
+        if tokens * min(most, longest_row) * len(self.labels) ** (1 + self.uses_previous) > MOST_CANDIDATES:
             raise InputError(
-                f"features{label, previous, start, end} returned {features!r:.200}; expected a dict of names and "
-                "numbers, whose weighted sum is finite or -inf."
+                f"{tokens:,} tokens give over {MOST_CANDIDATES:,} candidate segments. Set a lower max_length."
             )
-        return score
+        return most if most <= max(longest_row, NOMINAL_CAP) else max(longest_row, 1)
 
     def lattice(self, tokens: Sequence[str]) -> Lattice:
         """The distribution over segmentations, as a batch of one row."""
         if isinstance(tokens, str):
             raise InputError("lattice takes a list of tokens, not a string.")
-        n, count = len(tokens), len(self.labels)
-        caps = [cap or max(n, 1) for cap in self._caps]
-        if n * min(max(caps), n) * count**2 > MOST_CANDIDATES:
-            raise InputError(f"{n:,} tokens give over {MOST_CANDIDATES:,} candidate segments. Set a lower max_length.")
-        longest = max(caps) if max(caps) <= max(n, NOMINAL_CAP) else max(n, 1)
-        scores = np.full((1, n, longest, count), -np.inf)
-        transitions = np.zeros((1, n, longest, count, count))
-        for y, label in enumerate(self.labels):
-            for start in range(n):
-                for k, end in enumerate(range(start + 1, min(start + caps[y], n) + 1)):
-                    scores[0, start, k, y] = 0 if start else self._score(label, None, start, end, tokens)
-                    if start:
-                        transitions[0, start, k, :, y] = [
-                            self._score(label, p, start, end, tokens) for p in self.labels
-                        ]
+        shape = (1, len(tokens), self._longest(len(tokens), len(tokens)), len(self.labels))
+        scores = np.full(shape, -np.inf)
+        transitions = np.zeros((*shape, len(self.labels)) if self.uses_previous else (len(self.labels),) * 2)
+        for start, k, p, y, features in self._candidates(tokens):
+            if p is None:
+                scores[0, start, k, y] = self._score(features)
+            else:
+                scores[0, start, k, y], transitions[0, start, k, p, y] = 0, self._score(features)
         return Lattice(scores, transitions)
 
     def tag(self, text: str | Sequence[str] | Sentence) -> Sentence:
@@ -93,3 +128,81 @@ class FeatureModel:
         spans = sentence.located((start, end, self.labels[y]) for start, end, y in path)
         probabilities = lattice.span_probabilities([path])[0].tolist()
         return sentence.with_spans([replace(span, probability=p) for span, p in zip(spans, probabilities, strict=True)])
+
+    def _gold(self, sentence: Sentence, index: int) -> list[Triple]:
+        """Its known segments. Each token of `O` is one."""
+        taken = {token for span in sentence.spans for token in range(span.start, span.end)}
+        taken.update(*(range(start, end) for start, end in sentence.unknown))
+        others = [(token, token + 1, OUTSIDE) for token in range(len(sentence)) if token not in taken]
+        for start, end, label in (segments := sorted([*map(tuple, sentence.spans), *others])):
+            if label not in self.labels:
+                fault = f"has a label that is not among {', '.join(self.labels)}"
+            elif not 0 <= start < end <= min(start + (self._caps[self.labels.index(label)] or end), len(sentence)):
+                fault = "is longer than max_length, or not within the sentence"
+            else:
+                continue
+            place = sentence.source.of_token(start) if sentence.source else f"Sentence {index}"
+            raise InputError(f"{place}: the segment {(start, end, label)} {fault}.")
+        return [(start, end, self.labels.index(label)) for start, end, label in segments]
+
+    def objective(self, sentences: Iterable[Sentence], sigma: float = 1.0) -> "Objective":
+        """What `fit` minimises: from an array of weights, in the order of its `names`, to value and gradient."""
+        from semicrf.linear.fitting import objective_of
+
+        rows = flatten(sentences)
+        paths, lengths = list(map(self._gold, rows, range(len(rows)))), np.array(list(map(len, rows)), np.int64)
+        if not lengths.any() or not 0 < sigma < math.inf:
+            raise InputError("Fitting needs a sentence with a token, and a positive sigma.")
+        count, width, positions = len(self.labels), padded(len(self.labels)), int(lengths.sum()) + 1
+        longest, firsts = min(self._longest(positions - 1, lengths.max()), lengths.max()), lengths.cumsum() - lengths
+        within_cap = np.arange(longest + 1)[:, None] < [min(cap or longest, longest) for cap in self._caps]
+        length, edge = pad_labels(np.where(within_cap, 0.0, -np.inf)), pad_labels(np.zeros(count))
+        token, span = np.zeros((positions, len(ROLES), width)), np.zeros((positions, longest, width))
+        moves = pad_labels(np.zeros((*((positions, longest) if self.uses_previous else (1, 1)), count, count)))
+        triples = np.array([triple for path in paths for triple in path], np.int64).reshape(-1, 3)
+        gold = Segments(np.cumsum([0, *map(len, paths)]), *triples.T.copy())
+
+        def cells() -> Iterator["Cell"]:
+            for first, sentence in zip(firsts.tolist(), rows, strict=True):
+                for start, k, p, y, features in self._candidates(sentence.tokens):
+                    segment = (first + start) * int(longest) + k
+                    yield (
+                        (0, segment * width + y, features)
+                        if p is None
+                        else (1, (segment * count + p) * width + y, features)
+                    )
+
+        return objective_of(
+            Parts(token, span, length, moves, edge, edge, firsts, lengths), gold, cells(), self.weights, sigma
+        )
+
+    def fit(self, sentences: Iterable[Sentence], sigma: float = 1.0, *, max_iterations: int = 300) -> Self:
+        """Learn the weights by L-BFGS, under a Gaussian prior with deviation `sigma`. It starts from those there are.
+
+        The function is called once for each candidate. Unknown labels are summed over.
+        """
+        from semicrf.linear.fitting import best_weights
+
+        self.weights = best_weights(self.objective(sentences, sigma), self.weights, max_iterations)
+        return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a folder with everything but the function."""
+        if wrong := [name for name in self.weights if not isinstance(name, str)]:
+            raise InputError(f"To be saved, features need strings for names, not {wrong[0]!r}.")
+        caps = [cap and int(cap) for cap in self._caps]
+        settings = {"model": "features", "labels": self.labels, "caps": caps, "uses_previous": self.uses_previous}
+        arrays = {"names": pack_strings(self.weights), "weights": np.array([*self.weights.values()], float)}
+        write_model(path, Saved(settings, arrays))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], features: FeatureFunction) -> Self:
+        settings, arrays = read_model(path)
+        try:
+            weights = dict(zip(unpack_strings(arrays["names"]), arrays["weights"].tolist(), strict=True))
+            caps = dict(zip(settings["labels"], settings["caps"], strict=True))
+            return cls(features, weights, settings["labels"], caps, uses_previous=settings["uses_previous"])
+        except (LookupError, TypeError, ValueError):
+            raise ModelError(
+                f"{os.fspath(path)}: this is not a FeatureModel. Open a tagger with semicrf.load."
+            ) from None

@@ -188,6 +188,9 @@ class Extractor:
     def __init__(self, templates: tuple[Templates, Templates], token_index: Index, segment_index: Index) -> None:
         self.templates, self.token_index, self.segment_index = templates, token_index, segment_index
 
+    def identities(self) -> tuple[Keys, Keys]:
+        return self.token_index.known(), self.segment_index.known()
+
     def extract(self, words: Words, found: Attributes, gold_ends: Ints | None = None) -> Features:
         """With `gold_ends`, the end of the labelled span at each position, new features are added."""
         for_tokens, for_segments = self.templates

@@ -1,18 +1,22 @@
 """Holds the weights while they are trained, and runs the epochs."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from semicrf.compiled.lanes import WIDE_LANES, aligned_zeros, padded
 from semicrf.lattice.arrays import BEGIN, END, ROLES, SINGLE, Counts, Floats, Ints, new_chart
 from semicrf.lattice.semirings import LOG, PROBABILITY, Semiring
-from semicrf.linear.descent import OUT_OF_RANGE, OUT_OF_ROOM, Data, Rates, Scratch, State, descend, fold_columns
-from semicrf.linear.features import Extractor, Features
+from semicrf.linear.clues import NO_NUMBERED_CLUES, NumberedClues
+from semicrf.linear.descent import OUT_OF_RANGE, OUT_OF_ROOM, descend, fold_columns
+from semicrf.linear.features import Features
 from semicrf.linear.scoring import Weights, parts_with
-from semicrf.linear.templates import BIAS, REACH
+from semicrf.linear.state import Data, Rates, Scratch, State
+from semicrf.linear.templates import REACH
 from semicrf.linear.words import MOST_SPELLINGS
-from semicrf.tagging.corpus import Corpus
+from semicrf.spans import named_labels
+from semicrf.tagging.corpus import Corpus, Partial
 
 # A longer row, such as a whole document, is cut between segments into pieces, each of which is a step.
 _LONGEST_ROW, _PIECE = 200, 50
@@ -36,22 +40,40 @@ def _shared_columns(named: int) -> Ints:
     return np.stack([role * named + label, after + label, after + named + starts, after + named + 2 + ends], axis=-1)
 
 
+class Examples(NamedTuple):
+    """A corpus as numbers."""
+
+    corpus: Corpus
+    features: Features
+    clues: NumberedClues | None
+    vectors: Floats
+
+
+class Shape(NamedTuple):
+    """What there are weights for."""
+
+    token_features: int  # with the clues, and number 0
+    segment_features: int
+    own_templates: int
+
+
 class Learner:
-    def __init__(
-        self,
-        corpus: Corpus,
-        extractor: Extractor,
-        features: Features,
-        vectors: Floats,
-        rates: Rates,
-        seed: int,
-        firsts: Ints,
-        lengths: Ints,
-    ) -> None:
+    def __init__(self, examples: Examples, shape: Shape, rates: Rates, seed: int, firsts: Ints, lengths: Ints) -> None:
         self._rates, self._random = rates, np.random.default_rng(seed)
-        templates = extractor.templates[0]
-        own_templates = int(((templates.needs == BIAS) & (templates.anchored[:, 0] == 0)).sum())
-        self._data = Data(features, vectors, own_templates, firsts, lengths, corpus.ends, corpus.token_labels)
+        corpus, features, clues, vectors = examples
+        partial = Partial(*map(float, corpus.partial or (0, 0, 0)))
+        gold = (corpus.ends, corpus.token_labels)
+        self._data = Data(
+            features,
+            vectors,
+            shape.own_templates,
+            firsts,
+            lengths,
+            *gold,
+            clues or NO_NUMBERED_CLUES,
+            corpus.unknown,
+            partial,
+        )
 
         named, labels = len(corpus.named), len(corpus.labels)
         shared = _shared_columns(named)
@@ -59,15 +81,16 @@ class Learner:
         longest, neighbours = features.of_segments.shape[1], 2 * REACH + 1 if vectors.size else 0
         moves = np.zeros((labels + 2 + longest + 1, 2 * width))
         moves[:, labels:width] = moves[labels + 3 :, named:labels] = -np.inf
-        count = int(extractor.token_index.size[0]) + 1
+        count = shape.token_features
         self._state = State(
             rows=np.zeros(count, np.int32),
             used=np.ones(1, np.int64),
             token=aligned_zeros((count // 3 + 1, 2 * columns), np.float32),
             dense=aligned_zeros((neighbours, vectors.shape[1], 2 * columns), np.float32),
-            segment=aligned_zeros((int(extractor.segment_index.size[0]) + 1, 2 * width), np.float32),
+            segment=aligned_zeros((shape.segment_features, 2 * width), np.float32),
             moves=moves,
             columns=shared,
+            cost=np.array([partial.cost]),
         )
 
         n, slots = int(lengths.max()), MOST_SPELLINGS + features.of_tokens.shape[1] + 1
@@ -89,7 +112,23 @@ class Learner:
             segments=np.zeros((n, *features.of_segments.shape[1:]), np.int32),
             column=aligned_zeros((columns,), np.float32),
             dense=aligned_zeros((neighbours, vectors.shape[1], columns), np.float32),
+            free=np.empty_like(token),
+            wanted=(np.zeros(token.shape), np.zeros(span.shape), np.zeros(counts.shape)),
         )
+
+    def start_from(self, old: Weights, labels: list[str], token_features: Ints, segment_features: Ints) -> None:
+        """Take over the weights of a model with those labels. The rows of its arrays are these features."""
+        state, named, keep = self._state, len(named_labels(labels)), self._rates.keep
+        cells, count = state.columns[:, :named, 0].ravel(), len(token_features)
+        token = aligned_zeros((max(len(state.token), count), state.token.shape[1]), np.float32)
+        token[:count, cells] = old.token[:, : len(cells)] / keep
+        state.rows[token_features], state.used[0] = np.arange(count), count
+        state.dense[..., cells] = old.dense[..., : len(cells)]
+        state.segment[segment_features, :named] = old.segment[:, :named] / keep
+        total = self._scratch.parts.transitions.shape[2]
+        places = [*range(named), total - 1][: len(labels)]
+        state.moves[np.ix_([*places, *range(total, len(state.moves))], places)] = old.moves[:, : len(labels)]
+        self._state = state._replace(token=token)
 
     def epoch(self) -> float:
         """One pass in a new order. Returns the mean loss."""

@@ -11,8 +11,9 @@ import numpy as np
 from semicrf.compiled.decorators import kernel, step
 from semicrf.compiled.functions import scramble
 from semicrf.compiled.tables import ABSENT, Keys, Table, find, table_of
+from semicrf.knowledge.clues import SEGMENT_TOKENS
 from semicrf.lattice.arrays import Floats, Ints
-from semicrf.linear.templates import LOWER, SEGMENT_TOKENS
+from semicrf.linear.templates import LOWER
 from semicrf.linear.words import CAPITAL, SMALL, Words
 from semicrf.tagging.batch import Batch
 from semicrf.tagging.corpus import Corpus
@@ -102,7 +103,17 @@ def _facts(word_labels: Ints, cases: Ints, phrase_labels: Ints) -> Ints:
     return facts
 
 
-def learn_lexicon(corpus: Corpus, words: Words, folds: Ints) -> Lexicon:
+def _inherit(facts: Ints, old: Ints) -> None:
+    """Keep what an earlier lexicon knows of an entry, unless the new corpus has more uses or a label new to it."""
+    new = facts[:, : len(old)]
+    for use, usual in ((WORD_USE, WORD_USUAL), (PHRASE_USE, PHRASE_USUAL)):
+        ours, theirs = np.maximum(new[..., use] - UNSEEN, 0), np.maximum(old[:, use] - UNSEEN, 0)
+        kept = (theirs % BANDS > ours % BANDS) & (ours // BANDS**2 <= theirs.max() // BANDS**2)
+        new[..., [use, usual]] = np.where(kept[..., None], old[:, [use, usual]], new[..., [use, usual]])
+    new[..., WORD_CAPITALS] = np.where(old[:, WORD_CAPITALS] == UNSEEN, new[..., WORD_CAPITALS], old[:, WORD_CAPITALS])
+
+
+def learn_lexicon(corpus: Corpus, words: Words, folds: Ints, old: Lexicon | None = None) -> Lexicon:
     """`folds` gives each token's tenth of the corpus, in rising order."""
     batch, outside = corpus.batch, len(corpus.named)
     lowers, starts = words.values[words.of_token, LOWER], corpus.span_starts()
@@ -112,6 +123,7 @@ def learn_lexicon(corpus: Corpus, words: Words, folds: Ints) -> Lexicon:
     starts = np.concatenate([words.first_tokens, starts[spans]])
     lasts = np.concatenate([np.zeros_like(words.first_tokens), lasts + 1])
     phrases = lowers.take(starts[:, None] + sizes, mode="clip") * (sizes <= lasts[:, None])
+    phrases = phrases if old is None else np.concatenate([old.phrases, phrases])
     phrases = phrases[np.sort(np.unique(_keys_of(phrases), return_index=True)[1])]
     lexicon = lexicon_of(phrases, np.empty((FOLDS + 1, len(phrases) + 1, 5), np.int32))
 
@@ -120,9 +132,10 @@ def learn_lexicon(corpus: Corpus, words: Words, folds: Ints) -> Lexicon:
     telling = (cases == SMALL) | (cases == CAPITAL)
     opening = batch.firsts[batch.lengths > 0]
     telling[opening] = cases[opening] == SMALL
-    at, last = np.nonzero(entries)
+    known = slice(None) if corpus.partial or not corpus.unknown.any() else ~corpus.unknown
+    at, last = np.nonzero(entries if isinstance(known, slice) else entries * known[:, None])
     tallies = (  # of each: the fold, the entry, the category, and how many categories there are
-        (folds, entries[:, 0], corpus.token_labels, outside + 1),
+        (folds[known], entries[known, 0], corpus.token_labels[known], outside + 1),
         (folds[telling], entries[telling, 0], cases[telling] == SMALL, 2),
         (
             folds[at],
@@ -148,8 +161,10 @@ def learn_lexicon(corpus: Corpus, words: Words, folds: Ints) -> Lexicon:
     lexicon.facts[:] = _facts(*totals)
     for fold in range(FOLDS):
         own = counts(fold)
-        changed = np.flatnonzero(own[2].any(axis=1))
+        changed = np.flatnonzero(own[2].any(axis=1) | own[1].any(axis=1))
         lexicon.facts[fold, changed] = _facts(
             *(total[changed] - part[changed] for total, part in zip(totals, own, strict=True))
         )
+    if old is not None:
+        _inherit(lexicon.facts, old.facts[-1])
     return lexicon

@@ -1,6 +1,7 @@
 """The `linear` model: a hybrid semi-Markov CRF over features of tokens and of whole segments."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,11 @@ from numpy.typing import NDArray
 
 from semicrf.compiled.lanes import LANES, WIDE_LANES, aligned_zeros, padded
 from semicrf.errors import InputError
-from semicrf.lattice.arrays import ROLES, Floats, Parts, pad_labels
+from semicrf.knowledge.clues import SEGMENT_TOKENS, Numbering
+from semicrf.lattice.arrays import ROLES, Floats, Ints, Parts, pad_labels
 from semicrf.linear.attributes import find_attributes
-from semicrf.linear.features import Extractor, Index
+from semicrf.linear.clues import ClueNumbering, NumberedClues
+from semicrf.linear.features import Extractor, Features, Index
 from semicrf.linear.lexicon import lexicon_of
 from semicrf.linear.naming import feature_names
 from semicrf.linear.packing import LEVELS
@@ -19,7 +22,7 @@ from semicrf.linear.templates import PARTS, REACH, compile_templates, text_parts
 from semicrf.linear.vectors import NO_VECTORS, Vectors
 from semicrf.linear.words import find_words, hash_strings
 from semicrf.spans import named_labels
-from semicrf.storage import Saved, check_shapes, unpack_strings
+from semicrf.storage import Saved, check_shapes, pack_strings, unpack_strings
 from semicrf.tagging.batch import Batch
 
 
@@ -53,56 +56,78 @@ class LinearModel:
                 else {}
             ),
         )
-        self._templates = [tuple(settings[f"{level}_templates"]) for level in LEVELS]
-        if arrays["lexicon_phrases"].shape[1] < 1 or any("last" in template for template in self._templates[0]):
-            raise ValueError("segments have no length, or a token's template reads a segment")
-        hashes = np.append(0, hash_strings(unpack_strings(arrays["strings"])))
-        self._lexicon = lexicon_of(hashes[arrays["lexicon_phrases"]], arrays["lexicon_facts"][None].astype(np.int32))
+        self.templates = [tuple(settings[f"{level}_templates"]) for level in LEVELS]
+        if arrays["lexicon_phrases"].shape[1] != SEGMENT_TOKENS or any(
+            "last" in template for template in self.templates[0]
+        ):
+            raise ValueError("segments have another length, or a token's template reads a segment")
+        hashes = np.append(0, hash_strings(self.strings))
+        self.lexicon = lexicon_of(hashes[arrays["lexicon_phrases"]], arrays["lexicon_facts"][None].astype(np.int32))
 
         indices = []
-        for level, templates in zip(LEVELS, self._templates, strict=True):
+        for level, templates in zip(LEVELS, self.templates, strict=True):
             kinds, values = arrays[f"{level}_templates"], arrays[f"{level}_values"]
             values = np.where(text_parts(templates)[kinds], hashes.take(values, mode="clip"), values)
             indices.append(Index.of(np.column_stack([kinds, values])))
-        self._extractor = Extractor(
-            (compile_templates(self._templates[0]), compile_templates(self._templates[1])), *indices
+        self.extractor = Extractor(
+            (compile_templates(self.templates[0]), compile_templates(self.templates[1])), *indices
         )
 
-        self._vectors = (
+        self.vectors = (
             Vectors(unpack_strings(arrays["vector_words"]), arrays["vectors"]) if "vectors" in arrays else None
         )
         columns, dense = padded(cells, WIDE_LANES), arrays.get("vector_weights", np.zeros((0, 0, 0)))
-        self._weights = Weights(
-            token=_widened(arrays["token_weights"], (len(arrays["token_weights"]) + 1, columns), 1),
-            dense=_widened(dense, (len(dense), self._vectors.dimensions if self._vectors else 0, columns)),
-            segment=_widened(
-                arrays["segment_weights"], (len(arrays["segment_weights"]) + 1, padded(len(labels), LANES)), 1
-            ),
+        self.clues = ClueNumbering(
+            [Numbering(unpack_strings(arrays.get(f"{level}_clues", pack_strings([])))) for level in LEVELS],
+            [len(arrays[f"{level}_weights"]) + 1 for level in LEVELS],
+        )
+        token, segment = (self.stored_weights(level) for level in LEVELS)
+        if [len(token) + 1, len(segment) + 1] != self.clues.ends:
+            raise ValueError("there are not as many clues as weights for them")
+        self.weights = Weights(
+            token=_widened(token, (len(token) + 1, columns), 1),
+            dense=_widened(dense, (len(dense), self.vectors.dimensions if self.vectors else 0, columns)),
+            segment=_widened(segment, (len(segment) + 1, padded(len(labels), LANES)), 1),
             moves=pad_labels(arrays["moves"]),
         )
 
     def saved(self) -> Saved:
         return self._saved
 
-    def lattices(self, batch: Batch) -> list[Parts]:
+    def stored_weights(self, level: str) -> Floats:
+        """Of the features and then the clues."""
+        arrays = self._saved.arrays
+        return np.concatenate(
+            [arrays[name] for name in (f"{level}_weights", f"{level}_clue_weights") if name in arrays]
+        )
+
+    def read(self, batch: Batch) -> tuple[Features, NumberedClues | None, Floats]:
         words = find_words(batch)
-        features = self._extractor.extract(words, find_attributes(batch, words, self._lexicon))
-        vectors = self._vectors.of_words(words, batch) if self._vectors else NO_VECTORS
-        return [score(self._weights, features, vectors, batch.firsts, batch.lengths, self._named, len(self.labels))]
+        features = self.extractor.extract(words, find_attributes(batch, words, self.lexicon))
+        return features, self.clues.of(batch), self.vectors.of_words(words, batch) if self.vectors else NO_VECTORS
+
+    def lattices(self, batch: Batch) -> list[Parts]:
+        return [score(self.weights, *self.read(batch), batch.firsts, batch.lengths, self._named, len(self.labels))]
+
+    @cached_property
+    def strings(self) -> list[str]:
+        return unpack_strings(self._saved.arrays["strings"])
+
+    def names(self, level: str, numbers: Ints) -> list[str]:
+        """Of the rows of `weights` with these numbers, which are in rising order."""
+        arrays, at = self._saved.arrays, LEVELS.index(level)
+        own, clues = np.split(numbers, [numbers.searchsorted(self.clues.firsts[at])])
+        kinds, values = arrays[f"{level}_templates"][own - 1], arrays[f"{level}_values"][own - 1]
+        names = list(feature_names(self.templates[at], kinds, values, self.strings, self.labels))
+        names += [self.clues.numberings[at].names[clue] for clue in clues - self.clues.firsts[at]]
+        return names if level == "token" else [f"segment {name}" for name in names]
 
     def named_weights(self) -> Iterator[tuple[str, Floats]]:
         """Each feature's name and weights: `[role, label]` for a token's, `[label]` for a segment's. `O` scores 0."""
-        arrays, strings = self._saved.arrays, unpack_strings(self._saved.arrays["strings"])
-        for level, templates in zip(LEVELS, self._templates, strict=True):
-            names = feature_names(
-                templates, arrays[f"{level}_templates"], arrays[f"{level}_values"], strings, self.labels
-            )
-            weights = arrays[f"{level}_weights"].astype(np.float32)
-            if level == "token":
-                yield from zip(names, weights.reshape(len(weights), len(ROLES), self._named), strict=True)
-            else:
-                yield from zip((f"segment {name}" for name in names), weights, strict=True)
-        for neighbour, by_dimension in enumerate(arrays.get("vector_weights", ()), -REACH):
+        for level, shape in zip(LEVELS, [(len(ROLES), self._named), (self._named,)], strict=True):
+            weights = self.stored_weights(level).astype(np.float32).reshape(-1, *shape)
+            yield from zip(self.names(level, np.arange(len(weights)) + 1), weights, strict=True)
+        for neighbour, by_dimension in enumerate(self._saved.arrays.get("vector_weights", ()), -REACH):
             for dimension, weights in enumerate(by_dimension):
                 yield f"vector[{neighbour}] dimension {dimension}", weights.reshape(len(ROLES), -1)
 

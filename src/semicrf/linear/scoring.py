@@ -14,12 +14,15 @@ from semicrf.compiled.lanes import (
     fill16,
     load,
     load16,
+    load_like,
     multiply_add,
     padded,
     prefetch,
     store,
 )
+from semicrf.knowledge.clues import SEGMENT_TOKENS, Sparse
 from semicrf.lattice.arrays import ROLES, SINGLE, Floats, Ints, Parts
+from semicrf.linear.clues import NumberedClues
 from semicrf.linear.features import Features
 from semicrf.linear.vectors import DIMENSIONS_AT_ONCE
 
@@ -118,8 +121,37 @@ def _score(weights: Weights, features: Features, vectors: Floats, named: int, by
             score_segments(weights.segment, of_segments, token, parts.span, token)
 
 
+@step
+def _sum_clues(weights: Floats, clues: Sparse, cell: int, column: int, total: Lanes) -> Lanes:
+    for clue in range(clues.bounds[cell], clues.bounds[cell + 1]):
+        total = multiply_add(load_like(total, weights, (clues.numbers[clue], column)), clues.values[clue], total)
+    return total
+
+
+@kernel
+def _add_clues(weights: Weights, clues: NumberedClues, named: int, column: Floats, parts: Parts) -> None:
+    for row in range(len(parts.firsts)):
+        for token in range(parts.firsts[row], parts.firsts[row] + parts.lengths[row]):
+            for at in range(0, len(column), WIDE_LANES):
+                store(column, (at,), _sum_clues(weights.token, clues.tokens, token, at, fill16(0.0)))
+            for role in range(len(ROLES)):
+                for y in range(named):
+                    parts.token[token, role, y] += column[role * named + y]
+            for k in range(SEGMENT_TOKENS):
+                for y in range(0, parts.span.shape[2], LANES):
+                    so_far, cell = load(parts.span, (token, k, y)), token * SEGMENT_TOKENS + k
+                    store(parts.span, (token, k, y), _sum_clues(weights.segment, clues.segments, cell, y, so_far))
+
+
 def score(
-    weights: Weights, features: Features, vectors: Floats, firsts: Ints, lengths: Ints, named: int, labels: int
+    weights: Weights,
+    features: Features,
+    clues: NumberedClues | None,
+    vectors: Floats,
+    firsts: Ints,
+    lengths: Ints,
+    named: int,
+    labels: int,
 ) -> Parts:
     """The parts of the given rows. Other tokens are left unscored."""
     tokens, longest, _ = features.of_segments.shape
@@ -133,4 +165,6 @@ def score(
         np.empty((len(features.word_bounds), weights.token.shape[1]), np.float32),
         parts,
     )
+    if clues:
+        _add_clues(weights, clues, named, np.empty(weights.token.shape[1], np.float32), parts)
     return parts

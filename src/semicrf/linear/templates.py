@@ -13,8 +13,6 @@ from numpy.typing import NDArray
 
 from semicrf.lattice.arrays import Ints
 
-# The longest segment that has features as a whole. Longer ones have their tokens' features.
-SEGMENT_TOKENS = 6
 # How far a template may look to either side.
 REACH = 2
 PARTS = 3

@@ -3,21 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from semicrf.formats.vectors import WordVectors
-from semicrf.lattice.arrays import Floats, Ints
-from semicrf.linear.attributes import find_attributes
-from semicrf.linear.descent import Rates
-from semicrf.linear.features import Extractor, Features, Index
-from semicrf.linear.learner import Learner, pieces_of
-from semicrf.linear.lexicon import FOLDS, learn_lexicon
+from semicrf.lattice.arrays import Ints
+from semicrf.linear.learner import Examples, Learner, pieces_of
+from semicrf.linear.lexicon import FOLDS
 from semicrf.linear.model import LinearModel, require_cpu
-from semicrf.linear.packing import to_saved
 from semicrf.linear.scoring import Weights, score
-from semicrf.linear.templates import PARTS, SEGMENT_TEMPLATES, TOKEN_TEMPLATES, compile_templates
-from semicrf.linear.vectors import NO_VECTORS, Vectors
-from semicrf.linear.words import find_words
+from semicrf.linear.space import FeatureSpace
+from semicrf.linear.state import Rates
 from semicrf.tagging.corpus import Corpus
 from semicrf.tagging.decoding import Decoding
 from semicrf.tagging.options import Options, Progress, Trained
@@ -36,10 +29,11 @@ _DECODING = Decoding(temperature=3.0)
 Snapshot = tuple[Ints, Weights]  # each feature's row, and the weights
 
 
-def _trial(snapshot: Snapshot, features: Features, vectors: Floats, gold: Corpus, firsts: Ints, lengths: Ints) -> Trial:
-    rows, weights = snapshot
+def _trial(snapshot: Snapshot, examples: Examples, firsts: Ints, lengths: Ints) -> Trial:
+    (rows, weights), (gold, features, clues, vectors) = snapshot, examples
     features = features._replace(of_words=rows[features.of_words], of_tokens=rows[features.of_tokens])
-    return Trial([score(weights, features, vectors, firsts, lengths, len(gold.named), len(gold.labels))], gold)
+    clues = clues and clues._replace(tokens=clues.tokens._replace(numbers=rows[clues.tokens.numbers]))
+    return Trial([score(weights, features, clues, vectors, firsts, lengths, len(gold.named), len(gold.labels))], gold)
 
 
 def _fit(learner: Learner, options: Options) -> Snapshot:
@@ -64,49 +58,31 @@ def _fit_to_dev(learner: Learner, options: Options, try_on_dev: Callable[[Snapsh
 
 def train(corpus: Corpus, dev: Corpus | None, given: WordVectors | None, options: Options) -> Trained:
     require_cpu(options.device)
-    batch, table = corpus.batch, None if given is None else Vectors.of(given)
+    old = options.start.model if options.start and isinstance(options.start.model, LinearModel) else None
     firsts, lengths = pieces_of(corpus)
-    folds = firsts * FOLDS // len(batch.tokens)
-    token_folds = folds.repeat(lengths)
-    words = find_words(batch)
-    lexicon = learn_lexicon(corpus, words, token_folds)
-    nothing = np.empty((0, 1 + PARTS), np.int64)
-    templates = (compile_templates(TOKEN_TEMPLATES), compile_templates(SEGMENT_TEMPLATES))
-    extractor = Extractor(templates, Index.of(nothing, room=5 * len(batch.tokens)), Index.of(nothing))
-    span_ends = corpus.ends * (corpus.token_labels < len(corpus.named))
-    features = extractor.extract(words, find_attributes(batch, words, lexicon, token_folds), span_ends)
-    vectors = table.of_words(words, batch) if table else NO_VECTORS
-    new_learner = partial(Learner, corpus, extractor, features, vectors, RATES, options.seed)
+    folds = firsts * FOLDS // len(corpus.batch.tokens)
+    space = FeatureSpace(corpus, folds.repeat(lengths), given, old)
+    default = options.start.decoders["hscrf"] if options.start else _DECODING
+
+    def new_learner(firsts: Ints, lengths: Ints) -> Learner:
+        return space.learner(RATES, options.seed, firsts, lengths)
 
     def cross_validate() -> Decoding:
         trials: list[Trial] = []
-        for fold in range(0, FOLDS, _FOLDS_IN_A_TRIAL):
+        for fold in range(0, 0 if corpus.partial else FOLDS, _FOLDS_IN_A_TRIAL):
             held = (folds >= fold) & (folds < fold + _FOLDS_IN_A_TRIAL)
             if held.any() and not held.all() and sum(trial.wanted() for trial in trials) < _TRIAL_SPANS:
                 quietly = options._replace(epochs=_TRIAL_EPOCHS, report=lambda _: None)
                 snapshot = _fit(new_learner(firsts[~held], lengths[~held]), quietly)
-                trials.append(_trial(snapshot, features, vectors, corpus, firsts[held], lengths[held]))
-        return choose_decoding(trials, _DECODING)
+                trials.append(_trial(snapshot, space.examples, firsts[held], lengths[held]))
+        return choose_decoding(trials, default)
 
     if dev is None:
         chosen = meanwhile(cross_validate, options.threads)
-        rows, weights = _fit(new_learner(firsts, lengths), options)
+        snapshot = _fit(new_learner(firsts, lengths), options)
         decoding = chosen()
     else:
-        dev_words = find_words(dev.batch)
-        try_on_dev = partial(
-            _trial,
-            features=extractor.extract(dev_words, find_attributes(dev.batch, dev_words, lexicon)),
-            vectors=table.of_words(dev_words, dev.batch) if table else NO_VECTORS,
-            gold=dev,
-            firsts=dev.batch.firsts,
-            lengths=dev.batch.lengths,
-        )
-        rows, weights = _fit_to_dev(new_learner(firsts, lengths), options, try_on_dev)
-        decoding = choose_decoding([try_on_dev((rows, weights))], _DECODING)
-
-    by_row = np.empty(len(weights.token), np.int64)
-    by_row[rows] = np.arange(len(rows))
-    identities = (extractor.token_index.known()[by_row[1:] - 1], extractor.segment_index.known())
-    saved = to_saved(corpus.labels, (TOKEN_TEMPLATES, SEGMENT_TEMPLATES), identities, weights, lexicon, words, table)
-    return Trained(LinearModel(corpus.labels, saved), {"hscrf": decoding})
+        try_on_dev = partial(_trial, examples=space.read(dev), firsts=dev.batch.firsts, lengths=dev.batch.lengths)
+        snapshot = _fit_to_dev(new_learner(firsts, lengths), options, try_on_dev)
+        decoding = choose_decoding([try_on_dev(snapshot)], default)
+    return Trained(LinearModel(corpus.labels, space.saved(*snapshot)), {"hscrf": decoding})

@@ -74,12 +74,13 @@ def hash_strings(strings: list[str]) -> Keys:
     return hashes
 
 
-def strings_of(hashes: Keys, words: Words) -> list[str]:
-    """The spellings that have these hashes."""
-    known = words.hashes[: words.bounds[-1]]
+def strings_of(hashes: Keys, words: Words, others: list[str]) -> list[str]:
+    """The spellings, or other strings, that have these hashes."""
+    count, edges, pool = words.bounds[-1], token_edges(others) + len(words.pool), decode(words.pool) + " ".join(others)
+    known = np.append(words.hashes[:count], hash_strings(others))
+    places = np.concatenate([words.spellings[:count, 1:], np.column_stack([edges[:-1], edges[1:] - 1])])
     order = known.argsort()
-    pool = decode(words.pool)
-    return [pool[start:end] for _, start, end in words.spellings[order[known[order].searchsorted(hashes)]].tolist()]
+    return [pool[start:end] for start, end in places[order[known[order].searchsorted(hashes)]].tolist()]
 
 
 @kernel

@@ -55,3 +55,15 @@ class Highway(nn.Module):
         changed, gate = self.both(inputs).chunk(2, dim=-1)
         result: Tensor = self.dropout(torch.lerp(inputs.to(gate.dtype), changed.relu(), gate.sigmoid()))
         return result
+
+
+class Adjustment(nn.Module):
+    """Changes each state by what is known beside it, through one hidden layer."""
+
+    def __init__(self, size: int, beside: int, hidden: int) -> None:
+        super().__init__()
+        self.mix, self.change = nn.Linear(size + beside, hidden), nn.Linear(hidden, size)
+
+    def forward(self, states: Tensor, known: Tensor) -> Tensor:
+        mixed = self.mix(torch.cat([states, known.to(states.dtype)], dim=-1))
+        return torch.add(states, self.change(mixed.relu()))

@@ -49,13 +49,6 @@ def positions_of(batch: Batch, rows: Ints) -> Ints:
     return batch.firsts[rows, None] + np.minimum(np.arange(lengths.max()), lengths - 1)
 
 
-def distinct_tokens(tokens: list[str]) -> tuple[list[str], Ints]:
-    """The distinct tokens, and each token's index among them."""
-    numbers: dict[str, int] = {}
-    indices = np.array([numbers.setdefault(token, len(numbers)) for token in tokens], np.int64)
-    return list(numbers), indices
-
-
 def group_by_length(lengths: Ints, random: np.random.Generator | None, most: int, most_tokens: int) -> list[Ints]:
     """The indices of the lengths other than 0, in groups of similar length."""
     order = np.arange(len(lengths)) if random is None else random.permutation(len(lengths))

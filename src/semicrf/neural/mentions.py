@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from semicrf.neural.encoder import distinct_tokens
+from semicrf.knowledge.columns import distinct
 from semicrf.tagging.batch import Batch
 from semicrf.text import composed
 
@@ -14,8 +14,8 @@ class Memory(nn.Module):
 
     def __init__(self, batch: Batch, size: int) -> None:
         super().__init__()
-        forms, tokens = distinct_tokens(batch.tokens)
-        words = distinct_tokens([composed(form).lower() for form in forms])[1][tokens]
+        forms, tokens = distinct(batch.tokens)
+        words = distinct([composed(form).lower() for form in forms])[1][tokens]
         keys = batch.contexts.repeat(batch.lengths) * len(forms) + words
         _, groups, counts = np.unique(keys, return_inverse=True, return_counts=True)
         self.groups: Tensor
@@ -37,13 +37,3 @@ class Memory(nn.Module):
         others = self.others[positions]
         means = (self.sums[self.groups[positions]] - self.states[positions]) * (others > 0) / others.clamp(min=1)
         return torch.cat([means, others.clamp(max=20).log1p()], dim=-1)
-
-
-class Mentions(nn.Module):
-    def __init__(self, size: int, hidden: int) -> None:
-        super().__init__()
-        self.mix, self.change = nn.Linear(2 * size + 1, hidden), nn.Linear(hidden, size)
-
-    def forward(self, states: Tensor, remembered: Tensor) -> Tensor:
-        mixed = self.mix(torch.cat([states, remembered.to(states.dtype)], dim=-1))
-        return torch.add(states, self.change(mixed.relu()))

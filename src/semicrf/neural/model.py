@@ -8,7 +8,7 @@ from semicrf.neural.encoder import Encoder
 from semicrf.neural.network import Network
 from semicrf.neural.recipes import Architecture, Noise
 from semicrf.neural.recurrent import RecurrentEncoder
-from semicrf.storage import Saved, check_shapes
+from semicrf.storage import Saved, check_shapes, pack_strings, unpack_strings
 from semicrf.tagging.batch import Batch
 
 
@@ -24,6 +24,7 @@ class NeuralModel:
     def saved(self) -> Saved:
         settings, arrays = self.network.encoder.saved()
         arrays |= {f"network.{name}": tensor.numpy(force=True) for name, tensor in self.network.state_dict().items()}
+        arrays |= {"clues": pack_strings(self.network.clues.numbering.names)} if self.network.clues else {}
         return Saved({"architecture": self.network.architecture._asdict(), **settings}, arrays)
 
 
@@ -36,7 +37,8 @@ def restore(labels: list[str], saved: Saved, device: str | None) -> NeuralModel:
             encoder: Encoder = TransformerEncoder.restore(saved)
         else:
             encoder = RecurrentEncoder.restore(architecture, saved)
-        network = Network(architecture, encoder, labels, Noise())
+        clues = unpack_strings(saved.arrays["clues"]) if architecture.clues else []
+        network = Network(architecture, encoder, labels, Noise(), clues)
     weights = network.state_dict()
     check_shapes(saved.arrays, **{f"network.{name}": tuple(tensor.shape) for name, tensor in weights.items()})
     network.load_state_dict({name: torch.tensor(saved.arrays[f"network.{name}"]) for name in weights})

@@ -1,16 +1,22 @@
 """An encoder under one or two output layers."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from semicrf.lattice.arrays import Parts
-from semicrf.lattice.assembly import SpanRows
-from semicrf.neural.blocks import Dropout
+from semicrf.knowledge.clues import Sparse
+from semicrf.lattice import inference
+from semicrf.lattice.arrays import Ints, Parts
+from semicrf.lattice.assembly import SpanRows, assemble_segments
+from semicrf.lattice.masks import agreeing
+from semicrf.neural.blocks import Adjustment, Dropout
+from semicrf.neural.clues import ClueReader
 from semicrf.neural.encoder import Encoder, Encoding, positions_of
-from semicrf.neural.mentions import Memory, Mentions
+from semicrf.neural.mentions import Memory
 from semicrf.neural.recipes import Architecture, Noise
 from semicrf.nn import GSCRF, HSCRF
 from semicrf.nn.layer import SpanLayer
@@ -21,17 +27,42 @@ from semicrf.tagging.batch import Batch
 _ROWS_AT_ONCE, _TOKENS_AT_ONCE = 128, 2000
 
 
+class Gold(NamedTuple):
+    spans: SpanRows  # for each row in hand
+    unknown: NDArray[np.bool_]  # [position in the whole batch]
+    cost: float | None  # of an unmarked span, if only some are marked
+
+
+class Beside(NamedTuple):
+    """What a network reads of a whole batch besides its words."""
+
+    clues: Sparse | None
+    memory: Memory | None
+
+
+@torch.no_grad()
+def _tokens_in_spans(layer: SpanLayer, states: Tensor, lengths: Ints, gold: Gold, unknown: NDArray[np.bool_]) -> float:
+    parts = layer.lattice(states, lengths).parts
+    known = assemble_segments(gold.spans, parts, whole_paths=True, outside=layer.outside, unknown=unknown)
+    _, counts = inference.expected_counts(agreeing(parts, known, layer.outside, gold.cost or 0))
+    return float(counts.token[..., : (layer.num_labels - 1) * parts.twins].sum())
+
+
 class Network(nn.Module):
     """The layer over segments reads an affine map of the encoder's states. So does the chain, if mentions change it."""
 
-    def __init__(self, architecture: Architecture, encoder: Encoder, labels: list[str], noise: Noise) -> None:
+    def __init__(
+        self, architecture: Architecture, encoder: Encoder, labels: list[str], noise: Noise, clues: Iterable[str] = ()
+    ) -> None:
         super().__init__()
         self.architecture, self.encoder, self._noise = architecture, encoder, noise
         size, layers = architecture.output, architecture.layers
         outside = labels.index(OUTSIDE) if OUTSIDE in labels else None
         self.dropout = Dropout(noise.states)
         self.projection = nn.Linear(encoder.size, size) if layers != "crf" or architecture.mentions else None
-        self.mentions = Mentions(size, architecture.mentions) if architecture.mentions else None
+        self.mentions = Adjustment(size, size + 1, architecture.mentions) if architecture.mentions else None
+        width = size if self.mentions else encoder.size
+        self.clues = ClueReader(clues, width, architecture.clues) if architecture.clues else None
         self.output: SpanLayer | None = None
         self.chain: PairCRF | None = None
         if layers == "gscrf":
@@ -39,7 +70,7 @@ class Network(nn.Module):
         elif layers != "crf":
             self.output = HSCRF(size, len(labels), architecture.max_length, outside=outside)
         if layers in ("crf", "jnt"):
-            self.chain = PairCRF(size if self.mentions else encoder.size, len(labels), outside=outside)
+            self.chain = PairCRF(width, len(labels), outside=outside)
 
     @property
     def device(self) -> torch.device:
@@ -48,8 +79,9 @@ class Network(nn.Module):
     def tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(array).to(self.device)
 
-    def new_memory(self, batch: Batch) -> Memory | None:
-        return Memory(batch, self.architecture.output).to(self.device) if self.mentions else None
+    def beside(self, batch: Batch) -> Beside:
+        memory = Memory(batch, self.architecture.output).to(self.device) if self.mentions else None
+        return Beside(self.clues.number(batch) if self.clues else None, memory)
 
     def _encode(self, inputs: tuple[NDArray[Any], ...]) -> Encoding:
         states, loss = self.encoder(*map(self.tensor, inputs))
@@ -60,22 +92,26 @@ class Network(nn.Module):
         return self.projection.forward(states) if self.projection and not self.mentions else states
 
     def forward(
-        self, inputs: tuple[NDArray[Any], ...], batch: Batch, rows: NDArray[Any], spans: SpanRows, memory: Memory | None
-    ) -> Tensor:
-        """The training loss of some rows of a batch."""
+        self, inputs: tuple[NDArray[Any], ...], batch: Batch, rows: Ints, gold: Gold, beside: Beside
+    ) -> tuple[Tensor, float]:
+        """The training loss of some rows of a batch; and if `gold` has a cost, the tokens expected in its spans."""
         states, loss = self._encode(inputs)
-        lengths = batch.lengths[rows]
-        if self.mentions and memory:
-            positions = self.tensor(positions_of(batch, rows))
+        lengths, places = batch.lengths[rows], positions_of(batch, rows)
+        if self.clues and beside.clues:
+            states = self.clues(states, beside.clues, places)
+        if self.mentions and (memory := beside.memory):
+            positions = self.tensor(places)
             real = torch.arange(positions.shape[1], device=self.device) < self.tensor(lengths)[:, None]
             memory.write(positions[real], states[real])
             shown = torch.rand(len(rows), 1, 1, device=self.device) >= self._noise.documents
             states = self.mentions(states, memory.read(positions) * shown)
-        if self.output:
-            loss = loss + self.output(self._for_segments(states), spans, lengths)
-        if self.chain:
-            loss = loss + self.chain(states, spans, lengths)
-        return torch.as_tensor(loss)
+        unknown = torch.from_numpy(gold.unknown[places]) if gold.unknown[places].any() else None
+        layers: list[tuple[SpanLayer, Tensor]] = [(self.output, self._for_segments(states))] if self.output else []
+        layers += [(self.chain, states)] if self.chain else []
+        for layer, given in layers:
+            loss = loss + layer(given, gold.spans, lengths, unknown=unknown, unmarked_cost=gold.cost or 0)
+        expected = 0.0 if gold.cost is None else _tokens_in_spans(*layers[0], lengths, gold, gold.unknown[places])
+        return torch.as_tensor(loss), expected
 
     @torch.inference_mode()
     def lattices(self, batch: Batch) -> list[Parts]:
@@ -87,7 +123,10 @@ class Network(nn.Module):
             positions = self.tensor(positions_of(batch, rows))
             real = torch.arange(positions.shape[1], device=self.device) < self.tensor(batch.lengths[rows])[:, None]
             states[positions[real]] = self._encode(numbered.take(rows)).states[real]
-        if self.mentions and (memory := self.new_memory(batch)):
+        clues, memory = self.beside(batch)
+        if self.clues and clues:
+            states = self.clues(states, clues, np.arange(count))
+        if self.mentions and memory:
             every = torch.arange(count, device=self.device)
             memory.write(every, states)
             states = self.mentions(states, memory.read(every))

@@ -19,6 +19,7 @@ class Architecture(NamedTuple):
     hidden: int = 256  # each direction of the BiLSTM
     output: int = 100
     mentions: int = 200  # the layer that reads a word's other mentions
+    clues: int = 0  # the layer that reads a token's clues
 
     @property
     def name(self) -> str:

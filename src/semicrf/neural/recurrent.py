@@ -1,12 +1,13 @@
 """The encoders of Ye & Ling: word vectors and a character encoder under a BiLSTM."""
 
+from collections.abc import Mapping
 from typing import Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from semicrf.formats.vectors import WordVectors
+from semicrf.lattice.arrays import Floats
 from semicrf.neural.blocks import BiLSTM, Dropout, embedding
 from semicrf.neural.encoder import Encoder, Encoding
 from semicrf.neural.recipes import Architecture, Noise
@@ -28,8 +29,7 @@ class RecurrentEncoder(Encoder):
         self.context = BiLSTM(sizes.word + sizes.case + self.spelling.size, sizes.hidden)
 
     @classmethod
-    def learn(cls, architecture: Architecture, noise: Noise, tokens: list[str], vectors: WordVectors | None) -> Self:
-        vocabulary, starting_vectors = Vocabulary.learn(architecture, tokens, vectors)
+    def starting(cls, vocabulary: Vocabulary, starting_vectors: Mapping[int, Floats], noise: Noise) -> Self:
         encoder = cls(vocabulary, noise)
         weights = encoder.words.weight.detach().numpy()
         for number, vector in starting_vectors.items():

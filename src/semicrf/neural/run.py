@@ -2,25 +2,36 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from semicrf.lattice.arrays import Ints
-from semicrf.lattice.assembly import SpanRows
+from semicrf.lattice.assembly import Triple
 from semicrf.neural.checkpoints import Checkpoint, deferred_interrupt
 from semicrf.neural.devices import has_fast_bfloat16
-from semicrf.neural.network import Network
+from semicrf.neural.network import Gold, Network
 from semicrf.neural.optimiser import Optimiser
 from semicrf.neural.recipes import Recipe
-from semicrf.tagging.batch import Batch
+from semicrf.tagging.corpus import Corpus
+from semicrf.tagging.decoding import Decoding
 from semicrf.tagging.options import Options, Progress
 
 _MOST_EPOCHS = 100  # that a small corpus is raised to
 _FEWEST_ROWS, _STEPS_IN_A_SMALL_CORPUS = 4, 50
+_HELD_FOR = 0.7  # of the steps
+
+SpansByRow = Sequence[list[Triple] | None]
+
+
+class HeldOut(NamedTuple):
+    """The last rows, which training leaves out until `tune` has chosen the decoders on them."""
+
+    first_row: int
+    tune: Callable[[], dict[str, Decoding]]
 
 
 @dataclass
@@ -31,18 +42,20 @@ class _Standing:
     f1: float | None = None
     best_f1: float = -1.0
     best_epoch: int = 0
+    cost: float | None = None
+    decoders: dict[str, dict[str, Any]] | None = None  # once they are tuned on held-out rows
 
 
 class Run:
-    """`average` is the network to judge and to keep. `spans` has the gold spans of each row of `batch`."""
+    """`average` is the network to judge and to keep. `spans` has each row's, or `None` to leave it out."""
 
-    def __init__(self, network: Network, recipe: Recipe, batch: Batch, spans: SpanRows, options: Options) -> None:
-        self._network, self._recipe, self._batch, self._spans, self._options = network, recipe, batch, spans, options
-        self._numbered, self._memory = network.encoder.number(batch), network.new_memory(batch)
+    def __init__(self, network: Network, recipe: Recipe, corpus: Corpus, spans: SpansByRow, options: Options) -> None:
+        self._network, self._recipe, self._corpus, self._spans, self._options = network, recipe, corpus, spans, options
+        self._numbered, self._beside = network.encoder.number(corpus.batch), network.beside(corpus.batch)
         shared = {id(value): value for value in vars(network.encoder).values() if not isinstance(value, dict)}
         self.average = copy.deepcopy(network, shared).requires_grad_(False).eval()  # the vocabulary is not copied
         self._best: dict[str, torch.Tensor] = {}
-        self._now = _Standing()
+        self._now = _Standing(cost=corpus.partial.cost if corpus.partial else None)
 
         schedule = recipe.schedule
         small = 1 if schedule.sgd else min(len(spans) / _STEPS_IN_A_SMALL_CORPUS / schedule.rows, 1)
@@ -60,7 +73,7 @@ class Run:
 
     def _stateful(self) -> dict[str, Any]:
         owners = {"network": self._network, "average": self.average, "optimiser": self._optimiser}
-        return owners | ({"memory": self._memory} if self._memory else {})
+        return owners | ({"memory": self._beside.memory} if self._beside.memory else {})
 
     def resume(self, checkpoint: Checkpoint) -> bool:
         if found := checkpoint.read(insist=self._options.resume):
@@ -73,25 +86,41 @@ class Run:
         now, random = self._now, np.random.default_rng([self._options.seed, self._now.step, 1])
         seed, device = int(random.integers(2**62)), self._network.device
         (torch.default_generator if device.type == "cpu" else torch).manual_seed(seed)
-        inputs = self._numbered.take(rows, alone=random.random() < self._recipe.noise.documents)
+        inputs, corpus = self._numbered.take(rows, alone=random.random() < self._recipe.noise.documents), self._corpus
+        gold = Gold([self._spans[row] or [] for row in rows], corpus.unknown, now.cost)
         with torch.autocast("cpu", torch.bfloat16, enabled=self._mixed):
-            loss = self._network(inputs, self._batch, rows, [self._spans[row] for row in rows], self._memory)
+            loss, in_spans = self._network(inputs, corpus.batch, rows, gold, self._beside)
         self._optimiser.step(loss, now.step)
-        now.step, now.loss, now.rows = now.step + 1, now.loss + loss.item() * len(rows), now.rows + len(rows)
+        now.loss, now.rows = now.loss + loss.item() * len(rows), now.rows + len(rows)
+        if corpus.partial and now.cost is not None:
+            now.cost += float(
+                corpus.partial.gain * (in_spans - corpus.partial.share * corpus.batch.lengths[rows].sum())
+            )
+
+    @property
+    def tuned(self) -> dict[str, Decoding] | None:
+        return {name: Decoding(**own) for name, own in self._now.decoders.items()} if self._now.decoders else None
 
     def _finished(self) -> bool:
         done, patience = self._now.step // self._steps, self._recipe.schedule.patience
         stalled = patience and self._best and not self._options.epochs and done - self._now.best_epoch >= patience
         return done == self._epochs or bool(stalled and 2 * done >= self._epochs)
 
-    def train(self, dev_f1: Callable[[], float] | None, checkpoint: Checkpoint | None) -> bool:
+    def train(self, dev_f1: Callable[[], float] | None, held: HeldOut | None, checkpoint: Checkpoint | None) -> bool:
         """Leaves the best weights in `average`. It returns false if Ctrl-C stopped it."""
         now, groups = self._now, self._groups(self._now.step // self._steps)
         with deferred_interrupt() as interrupted:
             while not self._finished():
-                self._step(groups[now.step % self._steps])
+                if held and not now.decoders and now.step >= _HELD_FOR * self._epochs * self._steps:
+                    now.decoders = {name: asdict(decoding) for name, decoding in held.tune().items()}
+                end = held.first_row if held and not now.decoders else len(self._spans)
+                if rows := [
+                    row for row in groups[now.step % self._steps] if row < end and self._spans[row] is not None
+                ]:
+                    self._step(np.array(rows))
+                now.step += 1
                 epoch, within = divmod(now.step, self._steps)
-                loss, stop = now.loss / now.rows, interrupted.is_set()
+                loss, stop = now.loss / max(now.rows, 1), interrupted.is_set()
                 if not within:
                     now.loss, now.rows, groups = 0.0, 0, self._groups(epoch)
                     if dev_f1 and (f1 := dev_f1()) >= now.best_f1:

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from semicrf.knowledge.columns import distinct
 from semicrf.lattice.arrays import Ints
-from semicrf.neural.encoder import distinct_tokens, group_by_length, positions_of
+from semicrf.neural.encoder import group_by_length, positions_of
 from semicrf.neural.vocabulary import case_of
 from semicrf.tagging.batch import Batch
 from semicrf.text import composed
@@ -47,7 +48,7 @@ class NumberedSubwords:
 
     def __init__(self, subwords: Subwords, batch: Batch) -> None:
         self._subwords, self._batch = subwords, batch
-        forms, tokens = distinct_tokens(batch.tokens)
+        forms, tokens = distinct(batch.tokens)
         forms = list(map(composed, forms))
         pieces = subwords.split(forms)
         widths = np.array(list(map(len, pieces)))[tokens]

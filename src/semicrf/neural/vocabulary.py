@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semicrf.formats.vectors import WordVectors
+from semicrf.knowledge.columns import distinct
 from semicrf.lattice.arrays import Ints
-from semicrf.neural.encoder import distinct_tokens, group_by_length, positions_of
+from semicrf.neural.encoder import group_by_length, positions_of
 from semicrf.neural.recipes import Architecture
 from semicrf.tagging.batch import Batch
 from semicrf.text import composed
@@ -66,6 +67,18 @@ class Vocabulary:
         characters = [letter for letter, count in letters.items() if count > 1]
         return cls(architecture, trained + others, characters, fixed), starts
 
+    def extended(self, tokens: list[str]) -> tuple["Vocabulary", dict[int, NDArray[np.float32]]]:
+        """With the words and characters of more text after its trained ones; and the new words' starting vectors."""
+        trained, others = self.words[: self.trained - 1], self.words[self.trained - 1 :]
+        learnt, _ = self.learn(self.architecture, tokens, None)
+        seen, rows = {_key(composed(t), self.architecture) for t in set(tokens)}, {w: i for i, w in enumerate(others)}
+        new = [word for word in others if word in seen] + [w for w in learnt.words if w not in self._word_numbers]
+        starts = {n: self.fixed[rows[w]].astype(np.float32) for n, w in enumerate(new, self.trained) if w in rows}
+        others = [word for word in others if word not in seen]
+        characters = list(dict.fromkeys(self.characters + learnt.characters))
+        fixed = self.fixed[[rows[word] for word in others]]
+        return Vocabulary(self.architecture, trained + new + others, characters, fixed), starts
+
     def spell(self, token: str) -> list[int]:
         ends = token if len(token) <= 2 * _SPELLING_ENDS else token[:_SPELLING_ENDS] + token[-_SPELLING_ENDS:]
         return [
@@ -81,12 +94,12 @@ class Vocabulary:
 class NumberedWords:
     def __init__(self, vocabulary: Vocabulary, batch: Batch) -> None:
         self._vocabulary, self._batch = vocabulary, batch
-        forms, self._tokens = distinct_tokens(batch.tokens)
-        distinct = list(map(composed, forms))
-        self._words = np.array(list(map(vocabulary.number, distinct)), np.int64)
-        self._cases = np.array(list(map(case_of, distinct)), np.int64)
-        self._characters = np.full((len(distinct), 2 * _SPELLING_ENDS + 2), PADDING)
-        for row, spelling in zip(self._characters, map(vocabulary.spell, distinct), strict=True):
+        forms, self._tokens = distinct(batch.tokens)
+        forms = list(map(composed, forms))
+        self._words = np.array(list(map(vocabulary.number, forms)), np.int64)
+        self._cases = np.array(list(map(case_of, forms)), np.int64)
+        self._characters = np.full((len(forms), 2 * _SPELLING_ENDS + 2), PADDING)
+        for row, spelling in zip(self._characters, map(vocabulary.spell, forms), strict=True):
             row[: len(spelling)] = spelling
 
     def groups(self, random: np.random.Generator | None, most_rows: int, most_tokens: int) -> list[Ints]:
@@ -94,8 +107,8 @@ class NumberedWords:
 
     def take(self, rows: Ints, *, alone: bool = False) -> tuple[NDArray[Any], ...]:
         positions = positions_of(self._batch, rows)
-        distinct, tokens = np.unique(self._tokens[positions], return_inverse=True)
-        words, characters, trained = self._words[distinct], self._characters[distinct], self._vocabulary.trained
+        used, tokens = np.unique(self._tokens[positions], return_inverse=True)
+        words, characters, trained = self._words[used], self._characters[used], self._vocabulary.trained
         fixed = np.zeros((len(words), self._vocabulary.fixed.shape[1]), np.float32)
         fixed[words >= trained] = self._vocabulary.fixed[words[words >= trained] - trained]
         return (
@@ -103,6 +116,6 @@ class NumberedWords:
             self._batch.lengths[rows],
             words * (words < trained),
             fixed,
-            self._cases[distinct],
+            self._cases[used],
             characters[:, : (characters != PADDING).sum(axis=1).max()],
         )

@@ -8,6 +8,7 @@ FORMAT_VERSION = 2
 def _from_version_1(saved: Saved) -> Saved:
     manifest, arrays = dict(saved.settings), saved.arrays
     manifest["decoders"] = {"hscrf": manifest.pop("decoding")}
+    manifest["knowledge"] = {kind: [] for kind in ("attributes", "dictionaries", "internal", "favoured", "functions")}
     if manifest["model"] == "cnn-blstm-hscrf":
         fixed = {"encoder": "cnn", "layers": "hscrf", "max_length": None, "digits_as_zero": True, "mentions": 0}
         manifest["settings"] = {"architecture": {**manifest["settings"]["sizes"], **fixed}}

@@ -7,6 +7,7 @@ from typing import Protocol, Self
 import numpy as np
 
 from semicrf.errors import InputError
+from semicrf.knowledge.clues import BatchClues
 from semicrf.lattice.arrays import Ints, Parts
 from semicrf.spans import Sentence
 from semicrf.storage import Saved
@@ -30,6 +31,7 @@ class Batch:
         self.firsts: Ints = self.lengths.cumsum() - self.lengths
         self.contexts = contexts
         self.edges = token_edges(tokens)
+        self.clues: BatchClues | None = None
 
     @classmethod
     def of(cls, sentences: Sequence[Sentence]) -> Self:

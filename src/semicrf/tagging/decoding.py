@@ -20,7 +20,7 @@ class Decoding:
             raise ValueError("the bonus must be finite, and the temperature positive")
 
 
-def _with_bonus(parts: Parts, named: int, bonus: float) -> Parts:
+def with_bonus(parts: Parts, named: int, bonus: float) -> Parts:
     length = parts.length.copy()
     length[:, : named * parts.twins] += bonus
     return parts._replace(length=length)
@@ -28,7 +28,7 @@ def _with_bonus(parts: Parts, named: int, bonus: float) -> Parts:
 
 def best_spans(lattices: Sequence[Parts], named: int, bonus: float) -> Segments:
     """The segments of each best path whose label is one of the first `named`."""
-    return joint.best_paths([_with_bonus(parts, named, bonus) for parts in lattices] if bonus else lattices, named)
+    return joint.best_paths([with_bonus(parts, named, bonus) for parts in lattices] if bonus else lattices, named)
 
 
 def span_probabilities(parts: Parts, spans: Segments, temperature: float) -> Floats:

@@ -15,6 +15,11 @@ class Progress(NamedTuple):
     dev_f1: float | None  # at the end of the last whole epoch
 
 
+class Trained(NamedTuple):
+    model: Model
+    decoders: dict[str, Decoding]  # the first is the default
+
+
 class Options(NamedTuple):
     """As the arguments of `semicrf.train` with the same names."""
 
@@ -28,11 +33,7 @@ class Options(NamedTuple):
     device: str | None = None
     checkpoint: Path | None = None
     resume: bool = False
-
-
-class Trained(NamedTuple):
-    model: Model
-    decoders: dict[str, Decoding]  # the first is the default
+    start: Trained | None = None
 
 
 class Interrupted(KeyboardInterrupt):

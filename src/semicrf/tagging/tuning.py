@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semicrf.lattice.arrays import Parts
-from semicrf.lattice.inference import rows_of
+from semicrf.lattice.inference import only, rows_of
 from semicrf.lattice.kernels import Segments
 from semicrf.tagging.corpus import Corpus
 from semicrf.tagging.decoding import Decoding, best_spans, span_probabilities
@@ -17,7 +17,7 @@ from semicrf.tagging.decoding import Decoding, best_spans, span_probabilities
 _BONUSES = np.arange(-4.0, 9.0)
 _F1_FOR_EACH_UNIT = 1e-3  # what a bonus must gain to be believed
 _TEMPERATURES = np.geomspace(0.5, 8, 25).round(2)
-_FEWEST_SPANS_TO_CALIBRATE = 100
+FEWEST_SPANS_TO_CALIBRATE = 100
 
 
 class Trial(NamedTuple):
@@ -27,8 +27,11 @@ class Trial(NamedTuple):
     gold: Corpus
 
     def predict(self, bonus: float) -> tuple[Segments, NDArray[np.bool_]]:
-        """The best spans, and which of them are right."""
+        """The best spans, less those among unknown labels, and which of them are right."""
         spans = best_spans(self.lattices, len(self.gold.named), bonus)
+        if self.gold.unknown.any():
+            known, firsts = np.append(0, (~self.gold.unknown).cumsum()), self.lattices[0].firsts[rows_of(spans)]
+            spans = only(spans, known[firsts + spans.ends] > known[firsts + spans.starts])
         firsts = self.lattices[0].firsts[rows_of(spans)]
         starts = firsts + spans.starts
         return spans, (self.gold.ends[starts] == firsts + spans.ends) & (self.gold.token_labels[starts] == spans.labels)
@@ -61,7 +64,7 @@ def choose_decoding(trials: Sequence[Trial], default: Decoding, *, with_bonus: b
     bonus = choose_bonus(trials)[0] if with_bonus else 0.0
     predictions = [(trial.lattices[0], *trial.predict(bonus)) for trial in trials]
     correct = np.concatenate([right for _, _, right in predictions])
-    if len(correct) < _FEWEST_SPANS_TO_CALIBRATE or correct.all():
+    if len(correct) < FEWEST_SPANS_TO_CALIBRATE or correct.all():
         return replace(default, bonus=bonus)
 
     def loss(index: int) -> float:

@@ -1,0 +1,113 @@
+"""What dictionaries, attributes, partial labels and cross-validation give the linear model."""
+
+import random
+import tempfile
+from itertools import chain
+from pathlib import Path
+from statistics import mean
+
+from common import argument_parser, crfsuite_tagger, files, heading, row, seconds, spread, train_crfsuite, yardstick
+
+import semicrf
+from semicrf import Sentence
+from semicrf.spans import Span
+
+SEEDS = range(3)
+
+
+def read(arguments, corpus, **options):
+    return [path and semicrf.read(path, **options) for path in files(arguments, corpus)]
+
+
+def f1(tagger, test):
+    return 100 * semicrf.evaluate(test, tagger.tag_many(test, False)).f1
+
+
+def scores(test, train, dev=None, **options):
+    return spread([f1(semicrf.train(train, dev, seed=seed, **options), test) for seed in SEEDS])
+
+
+def mentions(sentences):
+    found = {}
+    for sentence in sentences:
+        for label, texts in sentence.fields().items():
+            found.setdefault(label, []).extend(texts)
+    return found
+
+
+def dictionary(arguments):
+    train, dev, test = read(arguments, "ncbi-disease")
+    tenth, entries = train[: len(train) // 10], mentions(train[len(train) // 10 :])
+    heading("ncbi-disease, a tenth of train", "no dev", "dev")
+    row("no dictionary", *(scores(test, tenth, held_out) for held_out in (None, dev)))
+    later = [[semicrf.train(tenth, held_out, seed=seed) for seed in SEEDS] for held_out in (None, dev)]
+    cells = [[f1(tagger.with_entries("Disease", entries["Disease"]), test) for tagger in own] for own in later]
+    row("entries added after training", *map(spread, cells))
+    row(
+        "trained with the dictionary",
+        *(scores(test, tenth, held_out, dictionaries=entries) for held_out in (None, dev)),
+    )
+
+
+def dictionary_speed(arguments):
+    """The entries are the training mentions, and random runs of the words in those, so that many are near the text."""
+    (train, _, test), generator = read(arguments, "conll2003"), random.Random(0)
+    entries = {label: dict.fromkeys(texts) for label, texts in mentions(train).items()}
+    for own in entries.values():
+        words = " ".join(own).split()
+        while len(own) < 100_000 / len(entries):
+            own[" ".join(generator.choices(words, k=generator.randint(2, 4)))] = None
+    crfsuite, inputs = yardstick(arguments), [sentence.tokens for sentence in test]
+    with tempfile.TemporaryDirectory() as folder:
+        train_crfsuite(crfsuite, crfsuite.read(files(arguments, "conll2003")[0]), "ap", Path(folder))
+        peer = crfsuite_tagger(crfsuite, Path(folder))
+    heading("100,000 entries", "semicrf", "CRFsuite with no dictionary", "ratio")
+    for name, lists in {"in one dictionary": {"NAME": [*chain(*entries.values())]}, "in four": entries}.items():
+        tagger = semicrf.train(train, dictionaries=lists)
+        jobs = lambda tagger=tagger: list(tagger.tag_many(inputs, False)), lambda: peer(inputs)
+        ours, theirs = (sum(map(len, test)) / time for time in seconds(*jobs, repeats=7))
+        row(name, f"{ours / 1000:,.0f}k tokens/s", f"{theirs / 1000:,.0f}k tokens/s", f"{ours / theirs:.1f}×")
+
+
+def attributes(arguments):
+    train, _, test = read(arguments, "conll2000", attributes="2")
+    heading("conll2000", "test F1")
+    row("with the part of speech", scores(test, train))
+
+
+def partial(arguments):
+    (train, dev, test), generator = read(arguments, "conll2003"), random.Random(0)
+    half = [sentence.with_spans([span for span in sentence.spans if generator.random() < 0.5]) for sentence in train]
+    share = sum(end - start for sentence in dev for start, end, _ in sentence.spans) / sum(map(len, dev))
+    heading("CoNLL-2003", "no dev", "dev")
+    row("full labels", scores(test, train), scores(test, train, dev))
+    row("half unmarked", scores(test, half), scores(test, half, dev))
+    with_share = scores(test, half, partial=True, entity_share=share)
+    row("half unmarked, `--partial`", with_share, scores(test, half, dev, partial=True))
+
+
+def suspects(arguments):
+    train, *_ = read(arguments, "conll2003")
+    labels, shares = list(mentions(train)), []
+    for seed in SEEDS:
+        generator, spoiled = (
+            random.Random(seed),
+            [Sentence(s.tokens, s.spans, None, None, s.document, s.source) for s in train],
+        )
+        planted = set()
+        for sentence, index in generator.sample([(s, i) for s in spoiled for i in range(len(s.spans))], 200):
+            start, end, label = sentence.spans[index]
+            sentence.spans[index] = Span(start, end, generator.choice([other for other in labels if other != label]))
+            planted.add(sentence.source.of_token(start))
+        shares.append(len(planted.intersection(one.source for one in semicrf.find_suspects(spoiled)[:400])) / 2)
+    heading("200 spans given another label", "in the top 400 suspects")
+    row("CoNLL-2003 train", f"{mean(shares):.0f}% ({min(shares):.0f} to {max(shares):.0f})")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (dictionary, dictionary_speed, attributes, partial, suspects)}
+    parser = argument_parser(__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    given = parser.parse_args()
+    for name in given.parts:
+        parts[name](given)

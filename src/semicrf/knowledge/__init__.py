@@ -1,0 +1,1 @@
+"""What a person knows besides labels: dictionaries, attribute columns and feature functions, as clues for a model."""
