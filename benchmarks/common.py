@@ -7,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 
+import pycrfsuite
+
 # Train, dev and test files, within each corpus's folder.
 CORPORA = {
     "conll2003": ("eng.train", "eng.testa", "eng.testb"),
@@ -40,7 +42,7 @@ def yardstick(arguments):
 
 def train_crfsuite(crfsuite, sentences, algorithm, folder):
     settings = {**crfsuite.PARAMETERS[algorithm], "feature.possible_transitions": True}
-    trainer = crfsuite.pycrfsuite.Trainer(algorithm, settings, False)
+    trainer = pycrfsuite.Trainer(algorithm, settings, False)
     for sentence in sentences:
         trainer.append(crfsuite.features(sentence), crfsuite.to_tags(sentence))
     trainer.train(str(folder / "crfsuite"))
@@ -48,7 +50,7 @@ def train_crfsuite(crfsuite, sentences, algorithm, folder):
 
 def crfsuite_tagger(crfsuite, folder):
     """The model last trained there, as a function from token lists to spans."""
-    tagger = crfsuite.pycrfsuite.Tagger()
+    tagger = pycrfsuite.Tagger()
     tagger.open(str(folder / "crfsuite"))
     return lambda rows: [crfsuite.to_spans(tagger.tag(crfsuite.features(crfsuite.Sentence(row, [])))) for row in rows]
 

@@ -68,8 +68,10 @@ def test_going_on_with_nothing_to_learn_keeps_every_weight(corpus):
         semicrf.train(corpus, model="cnn-blstm-crf", start=first)
 
 
-def test_a_neural_model_is_calibrated_without_dev_data():
-    coins = [Sentence(list("xyz"), [(k, k + 1, row[k]) for k in range(3)]) for row in product("AAB", repeat=3)] * 20
-    tagger = semicrf.train(coins, None, "cnn-blstm-hscrf", epochs=2, threads=1)
-    assert tagger.decoding.temperature != 1
-    assert [span.probability for span in tagger.tag(coins[0]).spans] == pytest.approx([2 / 3] * 3, abs=0.05)
+def test_without_dev_data_a_neural_model_is_calibrated_on_rows_that_it_learns_last():
+    def sentences(words, labels):
+        return [Sentence(list(words), [(k, k + 1, row[k]) for k in range(3)]) for row in product(labels, repeat=3)]
+
+    data = sentences("xyz", "AAA") * 9 + sentences("uvw", "BBB") * 3 + sentences("xyz", "AAB") * 2
+    tagger = semicrf.train(data, None, "cnn-blstm-hscrf", epochs=2, threads=1)
+    assert tagger.decoding.temperature > 2

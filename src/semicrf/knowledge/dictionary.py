@@ -46,7 +46,7 @@ class Phrases:
 class _Indexed(NamedTuple):
     """Here, entries that differ only in their spaces and letter case are one."""
 
-    index: Index
+    lookup: Index
     characters: NDArray[Any]  # [entry]: it as a folded string
     acronyms: NDArray[np.bool_]  # [entry]
     written: set[str]  # the entries without their spaces
@@ -99,7 +99,7 @@ class Dictionary:
         return _Indexed(index, np.array(["", *phrases], object), acronyms, set(written), bands)
 
     def matches(self, phrases: Phrases, *, without_own: bool = False) -> Matches:
-        found = match(self._indexed.index, phrases.text, phrases.left, without_own)
+        found = match(self._indexed.lookup, phrases.text, phrases.left, without_own)
         tokens = np.flatnonzero(self._indexed.acronyms[found.exact[:, 0]])
         unlike = [token for token in tokens.tolist() if not phrases.tokens[token].isupper()]
         found.exact[unlike, 0] = found.similarity[unlike, 0] = found.near[unlike, 0] = found.words[unlike] = 0
