@@ -10,7 +10,9 @@ NESTED = '{"text": "Bank of Oslo fell", "label": [[0, 12, "ORG"], [8, 12, "LOC"]
 
 
 def test_several_files_of_any_format_are_one_corpus(run):
-    run("train", "a", "b", "-o", "m", "--tag-column", "label", a="word label\nAda B-PER\n", b="word,label\nOslo,B-LOC\n")
+    run(
+        "train", "a", "b", "-o", "m", "--tag-column", "label", a="word label\nAda B-PER\n", b="word,label\nOslo,B-LOC\n"
+    )
     assert semicrf.load("m").labels == ["LOC", "PER"]
 
 
