@@ -1,11 +1,11 @@
 """Reading and scoring against SeqScore and seqeval, raw text against gold tokens, and how the commands scale."""
 
-import contextlib
 import csv
 import io
 import json
 import logging
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -15,7 +15,6 @@ from pathlib import Path
 
 from common import argument_parser, files, heading, row, seconds
 from seqeval.metrics import classification_report
-from seqscore.conll import LineSpec, score_conll_files
 
 import semicrf
 from semicrf.evaluation import analyse
@@ -28,6 +27,21 @@ import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 """
+TIMED = """
+import logging, sys, time
+logging.disable()
+gold, predicted = sys.argv[1:]
+{}
+began = time.perf_counter()
+{}
+print(time.perf_counter() - began)
+"""
+OURS = "from semicrf import read; from semicrf.evaluation import analyse, evaluate, resampling; import numpy.random"
+SEQSCORE = (
+    "from seqscore.conll import LineSpec, score_conll_files",
+    "score_conll_files([predicted], gold, 'IOB', 'conlleval', 'utf-8', LineSpec(0, -1), quiet=True, delim=' ', "
+    "output_format='pretty', ignore_document_boundaries=False, allow_comment_lines=False)",
+)
 
 
 def scoring(gold_file, tagger, folder):
@@ -36,26 +50,18 @@ def scoring(gold_file, tagger, folder):
     predicted_file.write_text("".join(as_columns(predicted, Scheme.IOB1)), "utf-8")
     tags = [[to_tags(sentence.spans, len(sentence)) for sentence in side] for side in (gold, predicted)]
 
-    def seqscore():
-        options = {"ignore_document_boundaries": False, "allow_comment_lines": False, "quiet": True}
-        with contextlib.redirect_stdout(io.StringIO()):
-            score_conll_files(
-                [predicted_file], gold_file, "IOB", "conlleval", "utf-8", LineSpec(0, -1),
-                output_format="pretty", delim="\t", **options,
-            )  # fmt: skip
-
-    def from_files(score):
-        return lambda: score(semicrf.read(gold_file), semicrf.read(predicted_file))
+    def in_a_new_process(imports, job):
+        output = subprocess.check_output([sys.executable, "-c", TIMED.format(imports, job), gold_file, predicted_file])
+        return float(output.split()[-1])
 
     heading("eng.testb", "seconds", "other tool", "its seconds", "ratio")
-    for name, ours, other, theirs in (
-        ("`read` twice and `evaluate`", from_files(semicrf.evaluate), "SeqScore", seqscore),
-        ("`read` twice and `analyse`", from_files(analyse), "SeqScore", seqscore),
-        ("`evaluate`", lambda: semicrf.evaluate(gold, predicted), "seqeval", lambda: classification_report(*tags)),
-        ("`analyse`", lambda: analyse(gold, predicted), "seqeval", lambda: classification_report(*tags)),
-    ):
-        our_time, their_time = seconds(ours, theirs, repeats=7)
-        row(name, f"{our_time:.3f}", other, f"{their_time:.3f}", our_time / their_time)
+    for score in (semicrf.evaluate, analyse):
+        ours = OURS, f"{score.__name__}(read(gold), read(predicted))"
+        turns = [(in_a_new_process(*ours), in_a_new_process(*SEQSCORE)) for _ in range(7)]
+        from_files = map(statistics.median, zip(*turns, strict=True))
+        in_memory = seconds(partial(score, gold, predicted), partial(classification_report, *tags), repeats=7)
+        for job, other, (mine, its) in (("`read` twice and ", "SeqScore", from_files), ("", "seqeval", in_memory)):
+            row(f"{job}`{score.__name__}`", f"{mine:.3f}", other, f"{its:.3f}", mine / its)
 
 
 def raw_text(data):
@@ -78,7 +84,9 @@ def as_sheet(sentences):
 
 def as_records(sentences):
     labels = ([[span.start_char, span.end_char, span.label] for span in s.spans] for s in sentences)
-    return "".join(json.dumps({"text": s.text, "label": each}) + "\n" for s, each in zip(sentences, labels, strict=True))
+    return "".join(
+        json.dumps({"text": s.text, "label": each}) + "\n" for s, each in zip(sentences, labels, strict=True)
+    )
 
 
 def command(*arguments):

@@ -54,3 +54,12 @@ def test_sentences_end_where_the_corpus_ended_them_or_at_a_blank_line():
     assert split(NEWS, "The U.S. Army left. It is a. b test\n\nso\nthen")[1] == [5, 6, 2]
     assert split(CHINESE, "他来。好")[1] == [3, 1]
     assert split(REFERENCES, "A title. The Journal.")[1] == [4]
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [("我们去北京了", "我们 去 北京 了"), ("The 北京firm", "The 北京 firm"), ("กินข้าว", "กิ น ข้ า ว")],
+)
+def test_a_script_without_spaces_gives_known_words_and_else_characters(text, tokens):
+    splitter = Splitter.learn([["我们", "去", "北京", "。"]] * 5)
+    assert split(splitter, text)[0].tokens == tokens.split()

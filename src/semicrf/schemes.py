@@ -1,9 +1,11 @@
 """Tags to spans and back."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from enum import StrEnum
 from functools import lru_cache
+from itertools import compress, count
+from operator import itemgetter
 
 from semicrf.spans import OUTSIDE, Span
 
@@ -57,19 +59,21 @@ def bare_tag(label: str) -> Tag:
     return (OUTSIDE, "") if label.upper() == OUTSIDE else ("I", label)
 
 
-def to_spans(tags: Sequence[Tag]) -> list[tuple[int, int, str]]:
-    """Spans as conlleval reads them: a tag that cannot go on with the open span starts another."""
-    spans, start, current = [], 0, ""
-    for index, (prefix, label) in enumerate(tags):
-        if label != current or prefix in "BS":
-            if current:
-                spans.append((start, index, current))
+def to_spans(tags: Sequence[Tag], breaks: Container[int] = ()) -> list[tuple[int, int, str]]:
+    """Spans as conlleval reads them: a tag that cannot go on with the open span starts another.
+
+    The tags may be those of many sentences, which start at `breaks`.
+    """
+    spans: list[tuple[int, int, str]] = []
+    start, open_at, current = 0, -1, ""
+    for index in compress(count(), map(itemgetter(1), tags)):
+        prefix, label = tags[index]
+        if index != open_at or label != current or prefix in "BS" or index in breaks:
             start, current = index, label
-        if prefix in "ES":
             spans.append((start, index + 1, label))
-            current = ""
-    if current:
-        spans.append((start, len(tags), current))
+        else:
+            spans[-1] = start, index + 1, label
+        open_at = -1 if prefix in "ES" else index + 1
     return spans
 
 
@@ -86,20 +90,19 @@ def to_tags(spans: Iterable[Span[str]], tokens: int, scheme: Scheme = Scheme.BIO
 
 
 def ill_formed(
-    tags: Sequence[Sequence[Tag]], spans: Sequence[Sequence[tuple[int, int, str]]], scheme: Scheme | None
-) -> list[tuple[int, int]]:
-    """The sentence and token at which each span breaks the scheme. By default, that is the one that fits best."""
+    tags: Sequence[Tag], breaks: Container[int], spans: Iterable[tuple[int, int, str]], scheme: Scheme | None
+) -> list[int]:
+    """The token at which each span breaks the scheme. By default, that is the one that fits best."""
     opened_by_i, needless_b, unclosed, closing = [], [], [], False
-    for index, (row, found) in enumerate(zip(tags, spans, strict=True)):
-        for start, end, label in found:
-            first, last = row[start][0], row[end - 1][0]
-            closing |= last in "ES"
-            if first in "IE":
-                opened_by_i.append((index, start))
-            elif first == "B" and not (start and row[start - 1][1] == label):
-                needless_b.append((index, start))
-            if first == "B" and last != "E":
-                unclosed.append((index, end - 1))
+    for start, end, label in spans:
+        first, last = tags[start][0], tags[end - 1][0]
+        closing |= last in "ES"
+        if first in "IE":
+            opened_by_i.append(start)
+        elif first == "B" and (start in breaks or tags[start - 1][1] != label):
+            needless_b.append(start)
+        if first == "B" and last != "E":
+            unclosed.append(end - 1)
     if scheme in (Scheme.BIOES, Scheme.BILOU, Scheme.BMES) or (scheme is None and closing):
         return sorted(opened_by_i + unclosed)
     if scheme in (Scheme.IO, Scheme.IOB1) or (scheme is None and len(opened_by_i) > 3 * len(needless_b)):

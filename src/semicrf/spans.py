@@ -202,20 +202,23 @@ class Sentence:
 
     def located(self, spans: Iterable[Span[str] | tuple[int, int, str]]) -> list[Span[str]]:
         """The given spans, with their text and character offsets in this sentence."""
-        text, offsets = self.text, None if self._text is None else self.offsets
-        before = [] if offsets else [0, *accumulate(map(len, self.tokens))]
         located: list[Any] = []
+        tokens, whole, at, left = self.tokens, self._text, 0, 0  # `left` is the offset of the token `at`
         for span in spans:
             start, end, label = span
-            left, right = (
-                (offsets[start][0], offsets[end - 1][1]) if offsets else (before[start] + start, before[end] + end - 1)
-            )
-            if isinstance(span, DiscontinuousSpan):
-                offsets = offsets or self.offsets
-                joined = " ".join(text[offsets[first][0] : offsets[last - 1][1]] for first, last in span.pieces())
-                located.append(DiscontinuousSpan(start, end, label, joined, left, right, gaps=span.gaps))
+            if whole is None:
+                at, left = (at, left) if at <= start else (0, 0)
+                left += len("".join(tokens[at:start])) + start - at
+                at, text = start, " ".join(tokens[start:end])
             else:
-                located.append(_Draft(start, end, label, text[left:right], left, right))
+                left = self.offsets[start][0]
+                text = whole[left : self.offsets[end - 1][1]]
+            if type(span) is DiscontinuousSpan:
+                pieces = self.located((*piece, label) for piece in span.pieces())
+                joined = " ".join(piece.text or "" for piece in pieces)
+                located.append(DiscontinuousSpan(start, end, label, joined, left, left + len(text), gaps=span.gaps))
+            else:
+                located.append(_Draft(start, end, label, text, left, left + len(text)))
         return located
 
     def place(self, span: Span[str], otherwise: str) -> str:

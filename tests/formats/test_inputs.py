@@ -55,6 +55,11 @@ def test_a_missing_text_column_lists_the_columns(inputs, content, name, column):
         inputs(content, name, text_column=column)
 
 
+@pytest.mark.parametrize("text", ["body\na; b\nc; d\n", 'Notes, May\n\nid;body\n1;"a; b"\n2;"c; d"\n'])
+def test_the_heading_of_the_text_shows_the_delimiter(inputs, text):
+    assert [sentence.text for sentence in inputs(text, text_column="body")] == ["a; b", "c; d"]
+
+
 def test_in_a_folder_each_file_of_text_is_one_input(write, tmp_path):
     write("One.\nTwo.\n", "d/a.txt")
     (document,) = stream_inputs(tmp_path / "d", ReadOptions())

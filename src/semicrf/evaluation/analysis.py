@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import mean, stdev
 from typing import TYPE_CHECKING, Any
 
+from semicrf.collector import collector_paused
 from semicrf.evaluation.mistakes import KINDS, Mistake, mistakes_in
 from semicrf.evaluation.pairs import Mention, Pair, mentions, paired, pieces_of
 from semicrf.evaluation.scores import Evaluation, Score, as_dicts, evaluation_of, scores_by
@@ -88,12 +89,14 @@ def analyse(
     """Score `predicted`. `train` tells seen phrases from unseen, and `against` is another system's predictions."""
     from semicrf.evaluation.resampling import compare, f1_interval  # NumPy takes a while to import
 
-    pairs = list(paired(gold, predicted))
-    return Analysis(
-        evaluation_of(pairs),
-        f1_interval(pairs, seed),
-        [mistake for pair in pairs if pair.wanted != pair.found for mistake in mistakes_in(pair)],
-        {} if train is None else seen_and_unseen(pairs, train),
-        None if against is None else compare(pairs, list(paired(gold, against)), seed),
-        sum(map(len, gold)),
-    )
+    predicted, against = list(predicted), None if against is None else list(against)
+    with collector_paused():
+        pairs = list(paired(gold, predicted))
+        return Analysis(
+            evaluation_of(pairs),
+            f1_interval(pairs, seed),
+            [mistake for pair in pairs if pair.wanted != pair.found for mistake in mistakes_in(pair)],
+            {} if train is None else seen_and_unseen(pairs, train),
+            None if against is None else compare(pairs, list(paired(gold, against)), seed),
+            sum(map(len, gold)),
+        )

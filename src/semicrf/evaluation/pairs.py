@@ -86,7 +86,7 @@ def paired(gold: Iterable[Labelled], predicted: Iterable[Labelled]) -> Iterator[
             yield Pair(_NO_SENTENCE, mentions(truth), found, False)
             continue
         pair = Pair(truth, mentions(truth.spans), found, False)
-        if isinstance(guess, Sentence) and list(truth.tokens) != list(guess.tokens):
+        if isinstance(guess, Sentence) and truth.tokens != guess.tokens and list(truth.tokens) != list(guess.tokens):
             if truth.text != guess.text:
                 raise _first_difference(truth, guess, index)
             pair = Pair(truth, _in_characters(pair.wanted, truth.offsets), _in_characters(found, guess.offsets), True)

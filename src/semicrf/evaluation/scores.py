@@ -1,13 +1,13 @@
 """Exact-match precision, recall and F1 over spans."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from semicrf.evaluation.pairs import Labelled, Mention, Pair, paired
 
-Group = TypeVar("Group", str, int)
+Group = TypeVar("Group", str, tuple[str, int])
 LONG = 6  # spans of this many tokens or more are scored together
 
 
@@ -56,24 +56,26 @@ class Evaluation(Score):
 
 def scores_by(pairs: Iterable[Pair], group: Callable[[Pair, Mention], Group]) -> dict[Group, Score]:
     """A score for each group that has a gold or a predicted span, in order."""
-    right: list[Group] = []
-    missed: list[Group] = []
-    false: list[Group] = []
+    counts: defaultdict[Group, list[int]] = defaultdict(lambda: [0, 0, 0])  # right, missed, false
     for pair in pairs:
         for mention in pair.wanted:
-            (right if mention in pair.found else missed).append(group(pair, mention))
+            counts[group(pair, mention)][mention not in pair.found] += 1
         for mention in pair.found - pair.wanted:
-            false.append(group(pair, mention))
-    correct, gold, predicted = Counter(right), Counter(right + missed), Counter(right + false)
-    return {name: Score(gold[name], predicted[name], correct[name]) for name in sorted(gold | predicted)}
+            counts[group(pair, mention)][2] += 1
+    return {
+        name: Score(right + missed, right + false, right) for name, (right, missed, false) in sorted(counts.items())
+    }
 
 
-def evaluation_of(pairs: Sequence[Pair]) -> Evaluation:
-    labels = scores_by(pairs, lambda _, mention: mention[2])
-    lengths = scores_by(pairs, lambda pair, mention: min(pair.length(mention), LONG))
-    total = total_of(labels.values())
-    named = {f"{length}{'+' * (length == LONG)}": score for length, score in lengths.items()}
-    return Evaluation(total.gold, total.predicted, total.correct, labels, named)
+def evaluation_of(pairs: Iterable[Pair]) -> Evaluation:
+    cells = scores_by(pairs, lambda pair, mention: (mention[2], min(pair.length(mention), LONG)))
+    labels, lengths = defaultdict[str, list[Score]](list), defaultdict[str, list[Score]](list)
+    for (label, length), score in cells.items():
+        labels[label].append(score)
+        lengths[f"{length}{'+' * (length == LONG)}"].append(score)
+    total = total_of(cells.values())
+    parts = ({name: total_of(groups[name]) for name in sorted(groups)} for groups in (labels, lengths))
+    return Evaluation(total.gold, total.predicted, total.correct, *parts)
 
 
 def evaluate(gold: Iterable[Labelled], predicted: Iterable[Labelled]) -> Evaluation:
@@ -82,4 +84,4 @@ def evaluate(gold: Iterable[Labelled], predicted: Iterable[Labelled]) -> Evaluat
     Sentences that split one text differently are compared by characters. A prediction that lies within an unknown
     stretch of the gold sentence is left out.
     """
-    return evaluation_of([pair for pair in paired(gold, predicted) if pair.wanted or pair.found])
+    return evaluation_of(paired(gold, predicted))

@@ -1,9 +1,10 @@
 """Reads column files: a token a line, and a blank line after each sentence."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
+from itertools import compress, count, filterfalse
+from operator import itemgetter
 
 from semicrf.errors import InputError
 from semicrf.formats.grid import DOCUMENT_START, Grid
@@ -49,15 +50,24 @@ def _width(lines: list[str]) -> int:
 
 
 def _split(lines: list[str], width: int) -> tuple[Sequence[Column], int | None]:
-    """The columns of the lines that have `width` fields, and the index of the first that does not."""
+    """The columns of the lines that have `width` fields, and the index of the first that does not.
+
+    Most lines of a corpus are repeats, so each is split once.
+    """
+    distinct = defaultdict[str, int](count().__next__)
+    order = list(map(distinct.__getitem__, lines))
     separator, other = "\t " if lines and "\t" in lines[0] else " \t"
-    if set(map(str.count, lines, repeat(separator))) == {width - 1}:  # a tidy file, which is split all at once
-        joined = separator.join(lines)
-        if other not in joined and all(fields := joined.split(separator)):
-            return [fields[index::width] for index in range(width)], None
-    rows = [_fields(line, width) for line in lines]
-    ragged = next((index for index, row in enumerate(rows) if len(row) != width), None)
-    return list(zip(*(row for row in rows if len(row) == width), strict=True)) or [()] * width, ragged
+    joined = f"{separator}\n{separator}".join(["", *distinct, ""])
+    fields = [] if other in joined or 2 * separator in joined else joined.split(separator)
+    if fields[1 :: width + 1] == ["\n"] * (len(distinct) + 1):  # a tidy file, which is split all at once
+        columns: Sequence[Column] = [fields[index : -1 : width + 1] for index in range(2, width + 2)]
+    else:
+        rows = [_fields(line, width) for line in distinct]
+        if ragged := {line for line, row in zip(distinct, rows, strict=True) if len(row) != width}:
+            first = next(index for index, line in enumerate(lines) if line in ragged)
+            return _split([line for line in lines if line not in ragged], width)[0], first
+        columns = list(zip(*rows, strict=True)) or [()] * width
+    return columns if len(distinct) == len(lines) else list(map(itemgetter(*order), columns)), None
 
 
 def _is_comment(line: str, layout: Layout) -> bool:
@@ -70,6 +80,12 @@ def _is_comment(line: str, layout: Layout) -> bool:
     if layout.tag is not None and (layout.tag in layout.span_tags or fields[layout.tag] in NO_LABEL):
         return split_tag(fields[layout.tag]) is None and fields[layout.tag] not in NO_LABEL
     return bool(_SETTING.match(line))
+
+
+def _unusual(lines: list[str]) -> set[str]:
+    """The lines that end a sentence or start with #."""
+    suspects = (line for line in set(lines) if not line or line[0] in "#-" or line.isspace())
+    return {line for line in suspects if line[:1] != "-" or _ends_a_sentence(line)}
 
 
 def _ragged(found: int, width: int) -> str:
@@ -88,10 +104,10 @@ class ColumnParser:
         self.lines_read = 0
         self._known: tuple[list[str], Sequence[Column]] = [], []  # lines that have been split, and their columns
 
-    def _find_layout(self, lines: list[str]) -> Layout | None:
-        filled = [line for line in lines if line.strip() and not (line[0] == "-" and _ends_a_sentence(line))]
+    def _find_layout(self, lines: list[str], unusual: set[str]) -> Layout | None:
         # A line that starts with # may be a comment or a token, which the layout of the others decides.
-        filled = [line for line in filled if line[0] != "#"] or [line for line in filled if not _COMMENT.match(line)]
+        filled = list(filterfalse(unusual.__contains__, lines))
+        filled = filled or [line for line in lines if line[:1] == "#" and not _COMMENT.match(line)]
         if not filled:
             return None
         place = f"{self.name}:{self.lines_read + lines.index(filled[0]) + 1}"
@@ -104,7 +120,7 @@ class ColumnParser:
         columns, ragged = _split(filled, width)
         if ragged is None:
             self._known = filled, columns
-        if any(line.startswith(DOCUMENT_START) for line in lines):
+        if any(line.startswith(DOCUMENT_START) for line in unusual):
             self.document = f"{self.name}:0"
         return find_layout(columns, top if self.header else None, self.options, place)
 
@@ -112,20 +128,23 @@ class ColumnParser:
         """The rows of these lines, if they have any."""
         if "\ufeff" in "".join(lines):  # of a file joined on to another
             lines = [line.removeprefix("\ufeff") for line in lines]
-        layout = self.layout = self.layout or self._find_layout(lines)
+        unusual = _unusual(lines)
+        layout = self.layout = self.layout or self._find_layout(lines, unusual)
         first, self.lines_read = self.lines_read + 1, self.lines_read + len(lines)
         if layout is None:
             return None
         rows: list[str] = []
         numbers: list[int] = []
         gaps, documents, start = {0}, {0: self.document} if self.document else {}, 0
-        unusual = [
-            i for i, line in enumerate(lines) if not line or line[0] in "#-" or line.isspace() or line == self.header
-        ]
-        for index in [*unusual, len(lines)]:
+        if self.header:
+            unusual.add(self.header)
+        for index in [*compress(count(), map(unusual.__contains__, lines)), len(lines)]:
             rows += lines[start:index]
             numbers += range(first + start, first + index)
             line, start = lines[index] if index < len(lines) else "", index + 1
+            if not line:
+                gaps.add(len(rows))
+                continue
             comment = len(rows) in gaps and line[:1] == "#" and _is_comment(line, layout)
             if line.startswith(DOCUMENT_START) or (comment and NEW_DOCUMENT.match(line)):
                 self.document = documents[len(rows)] = f"{self.name}:{first + index}"
@@ -150,7 +169,7 @@ def runs_of_sentences(file: TextFile) -> Iterator[list[str]]:
     for block in file.blocks():
         lines += block
         if len(lines) >= _LINES_AT_ONCE:
-            tail = next((count for count, line in enumerate(reversed(block)) if is_blank(line)), None)
+            tail = next((size for size, line in enumerate(reversed(block)) if is_blank(line)), None)
             if tail is not None:
                 yield lines[: len(lines) - tail]
                 lines = lines[len(lines) - tail :]

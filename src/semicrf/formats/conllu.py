@@ -1,8 +1,7 @@
 """Reads CoNLL-U: ten named columns, of which MISC may hold span tags under a key such as NER."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from semicrf.errors import InputError
 from semicrf.formats.columns import NEW_DOCUMENT, is_blank
@@ -14,13 +13,14 @@ from semicrf.schemes import Scheme
 from semicrf.spans import OUTSIDE
 
 NAMES = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
+_MOST_LAYERS = 10  # of tags in MISC, to be named as other choices
 _OWN_NAMES = "# global.columns = "  # of CoNLL-U Plus
 _ROW = re.compile(r"\d+([-.]\d+)?(\t[^\t]*){5}\t(\d+|_)(\t[^\t]*){3}\s*")
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+\t")  # a token that is several words, or an empty node
 
 
 def is_conllu(head: list[str]) -> bool:
-    rows = [line for line in head[:200] if not is_blank(line) and line[0] != "#"]
+    rows = [line for line in head if not is_blank(line) and line[0] != "#"]
     return head[0].startswith(_OWN_NAMES) or (bool(rows) and all(map(_ROW.fullmatch, rows)))
 
 
@@ -33,17 +33,24 @@ def _misc_columns(cells: Iterable[str]) -> dict[str, dict[int, str]]:
     return values
 
 
+def _are_tags(values: Collection[str]) -> bool:
+    return are_span_tags(values) and any("-" in value for value in values)
+
+
 def _with_layout(
     name: str, names: list[str], rows: list[list[str]], options: ReadOptions
 ) -> tuple[Layout, list[list[str]]]:
     columns, wanted = [list(column) for column in zip(*rows, strict=True)], options.tag_column
-    span_tags = [index for index in range(3, len(names)) if are_span_tags(Counter(columns[index]))]
+    span_tags = [index for index in range(3, len(names)) if are_span_tags(columns[index])]
     if "MISC" in names and (wanted is None or column_index(wanted, names) is None):
-        for key, values in _misc_columns(columns[names.index("MISC")]).items():
-            tagged = are_span_tags(Counter(values.values())) and any("-" in value for value in values.values())
-            if (tagged and "Translit" not in key) or key.casefold() == str(wanted).casefold():
-                span_tags.append(len(columns))
-                names, columns = [*names, key], [*columns, [values.get(row, OUTSIDE) for row in range(len(rows))]]
+        keys = _misc_columns(columns[names.index("MISC")])
+        if wanted is None:
+            chosen = [key for key, values in keys.items() if "Translit" not in key and _are_tags(values.values())]
+        else:
+            chosen = [key for key in keys if key.casefold() == str(wanted).casefold()]
+        for key in chosen[-_MOST_LAYERS:]:
+            span_tags.append(len(columns))
+            names, columns = [*names, key], [*columns, [keys[key].get(row, OUTSIDE) for row in range(len(rows))]]
     token = chosen_column(options.token_column or "FORM", names, name)
     tag = next(reversed(span_tags), None) if wanted is None else chosen_column(wanted, names, name)
     return Layout(names, token, tag, span_tags, [0] * (names[0] == "ID"), None, None), columns

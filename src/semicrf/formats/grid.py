@@ -53,8 +53,8 @@ def _attribute_columns(grid: Grid, options: ReadOptions, labelled: bool) -> list
     return chosen
 
 
-def sentences_of(grid: Grid, options: ReadOptions, labelled: bool) -> tuple[list[Sentence], list[slice]]:
-    """Sentences without spans, and their rows. Unless `labelled`, the tags are one more attribute."""
+def sentences_of(grid: Grid, options: ReadOptions, labelled: bool) -> list[Sentence]:
+    """Sentences without spans. Unless `labelled`, the tags are one more attribute."""
     name, layout, columns, lines, starts, documents, _ = grid
     if layout.document is not None:
         documents = {row: f"{name}:{value}" for row, value in _changes(columns[layout.document])}
@@ -66,12 +66,13 @@ def sentences_of(grid: Grid, options: ReadOptions, labelled: bool) -> tuple[list
     tokens, document, sentences = list(columns[layout.token]), None, []
     parts = [slice(*ends) for ends in pairwise(sorted({0, *starts, *documents, len(lines)}))]
     for rows in parts:
-        document, its_lines = documents.get(rows.start, document), lines[rows]
-        source = Source(name, its_lines[0], its_lines)
-        sentences.append(
-            Sentence(tokens[rows], (), None, None, document, source, None, {n: c[rows] for n, c in attributes})
-        )
-    return sentences, parts
+        document, top, bottom = documents.get(rows.start, document), lines[rows.start], lines[rows.stop - 1] + 1
+        its_lines = range(top, bottom) if bottom - top == rows.stop - rows.start else lines[rows]
+        sentences.append(Sentence(tokens[rows], (), None, None, document, Source(name, top, its_lines)))
+    for heading, column in attributes:
+        for sentence, rows in zip(sentences, parts, strict=True):
+            sentence.attributes[heading] = column[rows]
+    return sentences
 
 
 def labelled_sentences(grid: Grid, options: ReadOptions, findings: list[Finding]) -> list[Sentence]:
@@ -83,7 +84,6 @@ def labelled_sentences(grid: Grid, options: ReadOptions, findings: list[Finding]
         raise InputError(f"{grid.name}:{grid.lines[0]}: the column of tokens is empty. --token-column names another.")
     if options.tag_column is None:
         announce(grid.layout, grid.name)
-    sentences, parts = sentences_of(grid, options, labelled=True)
-    tags = grid.columns[grid.layout.tag]
-    apply_tags(sentences, [tags[rows] for rows in parts], options, findings, grid.unprefixed)
+    sentences = sentences_of(grid, options, labelled=True)
+    apply_tags(sentences, grid.columns[grid.layout.tag], options, findings, grid.unprefixed)
     return sentences

@@ -32,7 +32,7 @@ _XML_FOR_CERTAIN = re.compile(r"\s*+(<\?xml|<[^<>]++>\s*?[\r\n])")
 def _has_tags(file: TextFile, options: ReadOptions) -> bool:
     """Whether the lines are rows with tags, and not text that happens to look a little like them."""
     try:
-        grid = next(column_grids([file.head_lines()[:_LINES_TO_TELL_THE_FORMAT]], file.name, options), None)
+        grid = next(column_grids([file.head_lines[:_LINES_TO_TELL_THE_FORMAT]], file.name, options), None)
     except InputError:
         return False
     tags = set(grid.columns[grid.layout.tag]) - {"?"} if grid and grid.layout.tag is not None else set()
@@ -41,7 +41,7 @@ def _has_tags(file: TextFile, options: ReadOptions) -> bool:
 
 def _is_token_sheet(file: TextFile, options: ReadOptions) -> bool:
     """Whether the lines are surely a token in each row, and not text that has commas."""
-    rows = sheets.find_dialect(file).sample(file.head_lines())
+    rows = sheets.find_dialect(file, options).sample(file.head_lines)
     if len(rows) < 2 or len(set(map(len, rows))) > 1:
         return False
     headed = is_header(rows[0], options) and names_tokens(rows[0])
@@ -107,14 +107,14 @@ def _json_inputs(values: Iterable[tuple[Source, Any]], options: ReadOptions) -> 
 
 
 def _sheet_inputs(file: TextFile, kind: Format, options: ReadOptions) -> Iterator[Sentence]:
-    rows = sheets.sheet_rows(file, sheets.find_dialect(file, tabs=kind is Format.TSV))
+    rows = sheets.sheet_rows(file, sheets.find_dialect(file, options, tabs=kind is Format.TSV))
     top = list(islice(rows, sheets.TOP_ROWS))
     has_text = options.text_column is not None or any(column_index("text", cells) is not None for _, cells in top)
     by_token = any(is_header(cells, options) and names_tokens(cells) for _, cells in top)
     tagged = sheets.has_tag_cells([cells for _, cells in top])
     if options.text_column is None and (by_token or tagged):
         grid = sheets.sheet_grid(chain(top, rows), file.name, options)
-        yield from sentences_of(grid, options, labelled=False)[0] if grid else ()
+        yield from sentences_of(grid, options, labelled=False) if grid else ()
         return
     key = None
     for source, record in sheets.sheet_records(chain(top, rows), file.name, options):
@@ -135,7 +135,7 @@ def _inputs(file: TextFile, kind: Format, options: ReadOptions, several: bool) -
         return _sheet_inputs(file, kind, options)
     if kind in GRIDS:
         grids = GRIDS[kind](runs_of_sentences(file), file.name, options)
-        return chain.from_iterable(sentences_of(grid, options, labelled=False)[0] for grid in grids)
+        return chain.from_iterable(sentences_of(grid, options, labelled=False) for grid in grids)
     if kind is Format.XML:
         return (Sentence([], (), each.text, source=each.source, meta=each.meta) for each in inline_records(file))
     if kind in (Format.DOCUMENT, Format.BRAT):

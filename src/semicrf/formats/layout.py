@@ -77,22 +77,27 @@ def is_header(row: Sequence[str], options: ReadOptions) -> bool:
 
 def is_odd_one_out(row: Sequence[str], below: Sequence[Column]) -> bool:
     """Whether the row is a header in any language: it has a word at the top of each column of span tags."""
-    tops = [top for top, column in zip(row[1:], below[1:], strict=True) if are_span_tags(Counter(column))]
+    tops = [top for top, column in zip(row[1:], below[1:], strict=True) if are_span_tags(column)]
     return bool(tops) and all(
         len(top) > 2 and top[0].isalpha() and not top.isupper() and split_tag(top) is None for top in tops
     )
 
 
-def _is_nested(inner: Column, outer: Column) -> bool:
+def _label(tag: str) -> str:
+    return parts[1] if (parts := split_tag(tag)) else ""
+
+
+def _is_nested(outer: Column, inner: Column, outer_values: set[str], inner_values: set[str]) -> bool:
     """Whether `inner` only marks some spans, of the same kinds, within the spans of `outer`."""
-    pairs = [(split_tag(a), split_tag(b), count) for (a, b), count in Counter(zip(inner, outer, strict=True)).items()]
-    labels = [(a[1] if a else "", b[1] if b else "", count) for a, b, count in pairs]
-    shared = {a for a, _, _ in labels if a} & {b for _, b, _ in labels}
-    inner_size, outer_size = (sum(entry[2] for entry in labels if entry[side]) for side in (0, 1))
-    stray = sum(count for a, b, count in labels if a and not b)
-    # In a short file the two layers may have no label in common. Names within phrase chunks are no nested layer.
-    alike = shared or ((outer_size < 100 or not inner_size) and not {b for _, b, _ in labels} & {"NP", "VP", "PP"})
-    return bool(alike) and 50 * stray <= inner_size and 2 * inner_size <= outer_size
+    outer_labels = set(map(_label, outer_values)) - {""}
+    shared = bool(outer_labels & set(map(_label, inner_values)))
+    if not shared and outer_labels & {"NP", "VP", "PP"}:  # names within phrase chunks are no nested layer
+        return False
+    counts = [(_label(a), _label(b), count) for (a, b), count in Counter(zip(outer, inner, strict=True)).items()]
+    outer_size, inner_size = (sum(entry[2] for entry in counts if entry[side]) for side in (0, 1))
+    stray = sum(count for a, b, count in counts if b and not a)
+    alike = shared or outer_size < 100 or not inner_size  # in a short file, the layers may have no label in common
+    return alike and 50 * stray <= inner_size and 2 * inner_size <= outer_size
 
 
 def _is_numbering(column: Column) -> bool:
@@ -118,21 +123,21 @@ def find_layout(columns: Sequence[Column], header: Sequence[str] | None, options
         token = chosen_column(options.token_column, names, place)
     elif headed := _headed(_TOKEN_HEADING, names):
         token = next((index for index in headed if names_tokens([names[index]])), headed[0])
-    elif len(used) == 2 and _only_tags(columns[used[0]]) and not are_span_tags(Counter(columns[used[1]])):
+    elif len(used) == 2 and _only_tags(columns[used[0]]) and not are_span_tags(columns[used[1]]):
         token = used[1]
     else:
         token = next((index for index in used[:-2] if not _is_numbering(columns[index])), used[-2:][0])
     counters = [index for index in used if index < token and _is_numbering(columns[index])]
 
     others = [index for index in used if index != token and index not in counters]
-    counts = {index: Counter(columns[index]) for index in others}
-    span_tags = [index for index in others if are_span_tags(counts[index])]
-    outside = [index for index in others if counts[index].keys() <= NO_LABEL and counts[index].keys() & {"O", "o", "?"}]
+    values = {index: set(columns[index]) for index in others}
+    span_tags = [index for index in others if are_span_tags(columns[index], values[index])]
+    outside = [index for index in others if values[index] <= NO_LABEL and values[index] & {"O", "o", "?"}]
     if options.tag_column is not None:
         tags = [chosen_column(options.tag_column, names, place)]
     elif span_tags:
         tags = span_tags + [index for index in outside if index > span_tags[-1]][:1]
-        while len(tags) > 1 and _is_nested(columns[tags[-1]], columns[tags[-2]]):
+        while len(tags) > 1 and _is_nested(columns[tags[-2]], columns[tags[-1]], values[tags[-2]], values[tags[-1]]):
             tags.pop()
     else:
         tags = outside or _headed(_TAG_HEADING, names) or [index for index in others if index > token] or others

@@ -7,6 +7,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
@@ -19,7 +20,7 @@ LONGEST_LINE = 50_000_000
 MOST_COLUMNS = 20_000
 DEEPEST = 100
 
-_CHUNK = 2**17
+_CHUNK, _HEAD_LINES = 2**17, 200
 # What `surrogateescape` makes of bytes that are not UTF-8, and the NULs of UTF-16 or a binary file.
 _NOT_TEXT = re.compile("[\udc80-\udcff\0]")
 
@@ -77,9 +78,10 @@ class TextFile:
         self.head = next(rest, "").removeprefix("\ufeff")
         self.chunks: Iterator[str] = chain([self.head], rest)
 
+    @cached_property
     def head_lines(self) -> list[str]:
         lines = split_lines(self.head)
-        return lines[:-1] if len(self.head) >= _CHUNK - 1 and len(lines) > 1 else lines
+        return lines[: min(len(lines) - (len(self.head) >= _CHUNK - 1 and len(lines) > 1), _HEAD_LINES)]
 
     def whole(self) -> str:
         chunks, size = [], 0
@@ -108,6 +110,11 @@ class TextFile:
     def blocks(self) -> Iterator[list[str]]:
         """Lines without their ends, many at a time."""
         return (split_lines(piece)[:-1] for piece in self._whole_lines())
+
+    def all_lines(self) -> list[str]:
+        """Equal lines are one string, since most lines of a corpus are repeats."""
+        first = dict[str, str]().setdefault
+        return list(chain.from_iterable(map(first, block, block) for block in self.blocks()))
 
     def lines(self) -> Iterator[Line]:
         return enumerate(chain.from_iterable(self.blocks()), 1)

@@ -1,11 +1,11 @@
 """`read`: labelled sentences from files of any format."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, groupby, islice
 from pathlib import Path
 
+from semicrf.collector import collector_paused
 from semicrf.errors import InputError
 from semicrf.findings import UNANNOTATED, Finding, choices, warn_of
 from semicrf.formats import sheets
@@ -27,7 +27,7 @@ GRIDS = {Format.CONLL: column_grids, Format.CONLLU: conllu_grids}
 
 
 def _read_sheet(file: TextFile, kind: Format, options: ReadOptions, findings: list[Finding]) -> list[Sentence]:
-    rows = sheets.sheet_rows(file, sheets.find_dialect(file, tabs=kind is Format.TSV))
+    rows = sheets.sheet_rows(file, sheets.find_dialect(file, options, tabs=kind is Format.TSV))
     top = list(islice(rows, 200))
     if sheets.holds_records(top, options):
         records = sheets.sheet_records(chain(top, rows), file.name, options)
@@ -52,14 +52,15 @@ def _read_file(file: TextFile, kind: Format | None, options: ReadOptions, findin
         return standoff_sentences(inline_records(file), replace(options, offsets=Offsets.CODE_POINTS), findings)
     if kind in (Format.CSV, Format.TSV):
         return _read_sheet(file, kind, options, findings)
-    if (grid := next(GRIDS[kind]([list(chain.from_iterable(file.blocks()))], file.name, options), None)) is None:
+    if (grid := next(GRIDS[kind]([file.all_lines()], file.name, options), None)) is None:
         return []
     if kind is Format.CONLLU and grid.layout.tag is None:
         choices.warning("%s: found no span tags. --tag-column names the labels to read, such as UPOS.", file.name)
-        return sentences_of(grid, options, labelled=True)[0]
+        return sentences_of(grid, options, labelled=True)
     return labelled_sentences(grid, options, findings)
 
 
+@collector_paused()
 def read_with_findings(paths: Names, options: ReadOptions) -> tuple[list[Sentence], list[Finding]]:
     sentences: list[Sentence] = []
     findings: list[Finding] = []
@@ -77,14 +78,15 @@ def read_with_findings(paths: Names, options: ReadOptions) -> tuple[list[Sentenc
     return sentences, findings
 
 
+@collector_paused()
 def read_tag_pairs(path: Name, options: ReadOptions) -> tuple[list[Sentence], list[Sentence], float]:
     """From a file whose last two columns are tags: gold and predicted sentences, and the tags' accuracy."""
     file, options = TextFile(path, options.encoding), replace(options, tag_column=-1)
     kind = Format(options.format or labelled_format(file, options))
     if kind in (Format.CSV, Format.TSV):
-        grid = sheets.sheet_grid(sheets.sheet_rows(file, sheets.find_dialect(file)), file.name, options)
+        grid = sheets.sheet_grid(sheets.sheet_rows(file, sheets.find_dialect(file, options)), file.name, options)
     else:
-        lines = list(chain.from_iterable(file.blocks())) if kind is Format.CONLL else []
+        lines = file.all_lines() if kind is Format.CONLL else []
         grid = next(column_grids([lines], file.name, options), None)
     findings: list[Finding] = []
     if grid is None or grid.layout.token >= len(grid.columns) - 2 or not _alike(*grid.columns[-2:]):
@@ -100,7 +102,7 @@ def read_tag_pairs(path: Name, options: ReadOptions) -> tuple[list[Sentence], li
 
 def _alike(first: Sequence[str], second: Sequence[str]) -> bool:
     """Whether two columns can be tags of one kind, as those of part of speech and of names cannot."""
-    return bool(set(first) & set(second)) or are_span_tags(Counter(first)) == are_span_tags(Counter(second))
+    return bool(set(first) & set(second)) or are_span_tags(first) == are_span_tags(second)
 
 
 def read(

@@ -72,7 +72,7 @@ def marked_up_format(file: TextFile) -> Format | None:
         return Format.JSON
     if _XML.match(file.head) and (file.suffix == ".xml" or not re.search(r"(?m)\s(O|[BI]-\w+)\r?$", file.head)):
         return Format.XML
-    return Format.CONLLU if is_conllu(file.head_lines()) else _SUFFIXES.get(file.suffix)
+    return Format.CONLLU if is_conllu(file.head_lines) else _SUFFIXES.get(file.suffix)
 
 
 def labelled_format(file: TextFile, options: ReadOptions) -> Format:

@@ -105,7 +105,7 @@ class _Reader:
         self.options, self.findings = options, findings
         self.records: list[Sentence | Annotated] = []
         self.tagged: list[Sentence] = []
-        self.tags: list[list[str]] = []
+        self.tags: list[str] = []
 
     def _is_refused(self, item: Any, source: Source, whose: str) -> bool:
         """Prodigy gives an answer to each record and, when it merges several, to each span."""
@@ -133,7 +133,7 @@ class _Reader:
         if options.tag_names and not all(isinstance(t, str) or 0 <= t <= options.tag_names.count(",") for t in tags):
             raise InputError(f"{source}: a tag in {key!r:.80} is a number that has no name. {_TAG_NAMES}")
         self.tagged.append(self._keep(sentence))
-        self.tags.append([str(tag).strip() for tag in tags])
+        self.tags += [str(tag).strip() for tag in tags]
 
     def _keep(self, sentence: Sentence) -> Sentence:
         """Keep a sentence that came with its tokens, and take from its other fields what `convert` writes there."""

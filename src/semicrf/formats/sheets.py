@@ -54,7 +54,7 @@ class Dialect(NamedTuple):
         return csv.reader(lines, delimiter=self.delimiter, quoting=csv.QUOTE_NONE)
 
     def sample(self, head: Sequence[str]) -> list[list[str]]:
-        return [row for row in self.reader((f"{line}\n" for line in head[:500]), False) if any(map(str.strip, row))]
+        return [row for row in self.reader((f"{line}\n" for line in head), False) if any(map(str.strip, row))]
 
 
 def has_quoted_cells(text: str) -> bool:
@@ -82,25 +82,33 @@ def _quotes_are_sound(text: str) -> bool:
     return '"' not in cells and not re.search(r'(?m)^"\t[^"\n]*$', text)
 
 
-def find_dialect(file: TextFile, tabs: bool = False) -> Dialect:
-    """The delimiter that gives most rows the same number of cells, more than one."""
-    head = file.head_lines()
+def find_dialect(file: TextFile, options: ReadOptions, tabs: bool = False) -> Dialect:
+    """The delimiter that sets the text's heading apart, or else gives most rows the same number of cells."""
+    dialects = [Dialect(each, each != "\t" or _quotes_are_sound(file.head)) for each in _DELIMITERS]
+    named = _NAMED_DELIMITER.fullmatch(file.head_lines[0])
+    if tabs or named:
+        return dialects[_DELIMITERS.index("\t" if tabs or not named else named[1])]
+    samples = {dialect: dialect.sample(file.head_lines) for dialect in dialects}
+    wanted, comma = str(options.text_column or "text").casefold(), Dialect(",", True)
 
-    def merit(delimiter: str) -> tuple[int, int]:
-        widths = Counter(len(row) for row in Dialect(delimiter, delimiter != "\t").sample(head) if len(row) > 1)
+    def header_width(dialect: Dialect) -> tuple[int, bool]:
+        top = samples[dialect][: TOP_ROWS if options.text_column else 1]
+        return next((len(row) for row in top if wanted in (c.strip().casefold() for c in row)), 0), dialect == comma
+
+    def regularity(dialect: Dialect) -> tuple[int, int]:
+        widths = Counter(len(row) for row in samples[dialect] if len(row) > 1)
         return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
-    named = _NAMED_DELIMITER.fullmatch(head[0])
-    delimiter = "\t" if tabs else named[1] if named else max(_DELIMITERS, key=merit)
-    if not (tabs or named) and 2 * merit(delimiter)[0] <= len(Dialect(",", True).sample(head)):
-        delimiter = ","  # one column, or several that vary in number
-    return Dialect(delimiter, delimiter != "\t" or _quotes_are_sound(file.head))
+    if not wanted.isdigit() and header_width(best := max(dialects, key=header_width))[0]:
+        return best
+    best = max(dialects, key=regularity)
+    return best if 2 * regularity(best)[0] > len(samples[best]) else comma  # one column, or a varying number
 
 
 def looks_like_a_sheet(file: TextFile, options: ReadOptions) -> bool:
     """Whether a file that is not named as one has tokens and tags in a form that only a spreadsheet gives."""
-    dialect = find_dialect(file)
-    rows = dialect.sample(file.head_lines())
+    dialect = find_dialect(file, options)
+    rows = dialect.sample(file.head_lines)
     header = next((index for index, row in enumerate(rows[:TOP_ROWS]) if is_header(row, options)), None)
     if dialect.delimiter == "\t":
         titled = header is not None and any(not row[0].startswith("#") for row in rows[:header])

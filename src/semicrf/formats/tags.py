@@ -1,11 +1,11 @@
 """Gives sentences the spans that their tags stand for."""
 
-from collections import Counter
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import chain, groupby
+from itertools import accumulate, groupby
 
 from semicrf.errors import InputError
-from semicrf.findings import Finding
+from semicrf.findings import Finding, quoted
 from semicrf.formats.options import ReadOptions
 from semicrf.schemes import PREFIXES, UNKNOWN, UNNAMED, Scheme, Tag, bare_tag, ill_formed, split_tag, to_spans
 from semicrf.spans import OUTSIDE, Sentence, Source, Stretch
@@ -15,12 +15,12 @@ FILLERS = ("", "_", "-")  # stand for O in a column that has no O
 NO_LABEL = {OUTSIDE, OUTSIDE.lower(), UNKNOWN, *FILLERS}
 
 
-def are_span_tags(counts: dict[str, int]) -> bool:
-    """Whether most of these values, other than O, are tags with a prefix."""
-    tags = {value: split_tag(value) for value in counts if value not in NO_LABEL}
+def are_span_tags(column: Iterable[str], values: set[str] | None = None) -> bool:
+    """Whether most of the column, other than O, is tags with a prefix. `values` is its set, if that is at hand."""
+    tags = {value: split_tag(value) for value in (values or set(column)) - NO_LABEL}
     if not any(tag and (tag[1] != UNNAMED or tag[0] in "BI") for tag in tags.values()):
         return False
-    return 2 * sum(counts[value] for value, tag in tags.items() if tag) > sum(counts[value] for value in tags)
+    return all(tags.values()) or sum(1 if tags[value] else -1 for value in column if value in tags) > 0
 
 
 def _meaning(value: str, scheme: Scheme | None, has_outside: bool) -> Tag | None:
@@ -46,45 +46,56 @@ def _unknown(tags: Iterable[str]) -> list[Stretch]:
     return stretches
 
 
+def _share_out(spans: Iterable[tuple[int, int, str]], sentences: Sequence[Sentence], firsts: Sequence[int]) -> None:
+    """Give each sentence its part of spans that are in order and count from the start of the first."""
+    index, own = 0, list[tuple[int, int, str]]()
+    for start, end, label in [*spans, (firsts[-1], 0, "")]:
+        if start >= firsts[index + 1]:
+            sentences[index].spans = sentences[index].located(own)
+            index, own = bisect_right(firsts, start, index) - 1, []
+        own.append((start - firsts[index], end - firsts[index], label))
+
+
 def apply_tags(
     sentences: Sequence[Sentence],
-    tags: Sequence[Sequence[str]],
+    tags: Sequence[str],
     options: ReadOptions,
     findings: list[Finding],
     unprefixed: Scheme = Scheme.BARE,
 ) -> None:
-    """Set the spans and unknown stretches from a tag for each token. The scheme is told from all the tags together."""
+    """Set the spans and unknown stretches, from the tags of all the sentences' tokens, end to end."""
     if options.tag_names:
         names = {str(number): name.strip() for number, name in enumerate(options.tag_names.split(","))}
-        tags = [[names.get(tag, tag) for tag in row] for row in tags]
-    counts = Counter(chain.from_iterable(tags))
-    scheme = Scheme(options.scheme) if options.scheme else None if are_span_tags(counts) else unprefixed
-    has_outside = OUTSIDE in counts or OUTSIDE.lower() in counts
-    meanings = {value: tag for value in counts if (tag := _meaning(value, scheme, has_outside))}
+        tags = [names.get(tag, tag) for tag in tags]
+    values = set(tags)
+    scheme = Scheme(options.scheme) if options.scheme else None if are_span_tags(tags, values) else unprefixed
+    has_outside = OUTSIDE in values or OUTSIDE.lower() in values
+    meanings = {value: tag for value in values if (tag := _meaning(value, scheme, has_outside))}
+    firsts = [0, *accumulate(len(sentence.tokens) for sentence in sentences)]
+    breaks = set(firsts)
 
-    def place(index: int, token: int) -> Source:
-        return (sentences[index].source or Source("", 0)).of_token(token)
+    def place(position: int) -> Source:
+        index = bisect_right(firsts, position) - 1
+        return (sentences[index].source or Source("", 0)).of_token(position - firsts[index])
 
-    if len(meanings) < len(counts):
-        index, token = next((i, at) for i, row in enumerate(tags) for at, tag in enumerate(row) if tag not in meanings)
+    if len(meanings) < len(values):
+        position = next(at for at, tag in enumerate(tags) if tag not in meanings)
         expected = (
             f"Expected one of the scheme {scheme}, or ? if it is unknown."
             if scheme
             else "The others are O, or a prefix and a label, such as B-PER. If none has a prefix, use --scheme bare."
         )
-        fault = f"{tags[index][token][:80]!r} is not a tag" if tags[index][token] else "the tag is missing"
-        raise InputError(f"{place(index, token)}: {fault}. {expected}")
-    parsed = [list(map(meanings.__getitem__, row)) for row in tags]
-    spans = list(map(to_spans, parsed))
-    for sentence, row, found in zip(sentences, tags, spans, strict=True):
-        if found:
-            sentence.spans = sentence.located(found)
-        if UNKNOWN in counts:
-            sentence.unknown = _unknown(row)
-    for index, token in ill_formed(parsed, spans, scheme) if scheme is None or scheme in PREFIXES else ():
-        row = tags[index]
-        before = row[token - 1] if token else "the start"
-        after = row[token + 1] if token + 1 < len(row) else "the end"
+        fault = f"{quoted(tags[position])} is not a tag" if tags[position] else "the tag is missing"
+        raise InputError(f"{place(position)}: {fault}. {expected}")
+    parsed = list(map(meanings.__getitem__, tags))
+    spans = to_spans(parsed, breaks)
+    if spans:
+        _share_out(spans, sentences, firsts)
+    for sentence, first in zip(sentences, firsts, strict=False) if UNKNOWN in values else ():
+        sentence.unknown = _unknown(tags[first : first + len(sentence)])
+    for position in ill_formed(parsed, breaks, spans, scheme) if scheme is None or scheme in PREFIXES else ():
+        before = "the start" if position in breaks else tags[position - 1]
+        after = "the end" if position + 1 in breaks else tags[position + 1]
         if UNKNOWN not in (before, after):
-            detail = f"{row[token]:.80} is ill-formed between {before:.80} and {after:.80}."
-            findings.append(Finding(ILL_FORMED, place(index, token), detail))
+            detail = f"{tags[position]:.80} is ill-formed between {before:.80} and {after:.80}."
+            findings.append(Finding(ILL_FORMED, place(position), detail))
