@@ -5,22 +5,13 @@ from statistics import mean, stdev
 from common import CORPORA, argument_parser, files, heading, row, yardstick
 
 import semicrf
+from semicrf.evaluation import analyse
 
 SEEDS = range(3)
 
 
 def f1(tagger, test, *, documents):
     return 100 * semicrf.evaluate(test, tagger.tag_many(test if documents else [s.tokens for s in test], False)).f1
-
-
-def calibration_error(tagger, test):
-    """Over predicted spans in ten bins of probability: the mean gap between probability and the share that is right."""
-    gaps, count = [0.0] * 10, 0
-    for gold, tagged in zip(test, tagger.tag_many(test), strict=True):
-        for span in tagged.spans:
-            gaps[min(int(10 * span.probability), 9)] += span.probability - (span in gold.spans)
-            count += 1
-    return f"{sum(map(abs, gaps)) / count:.3f}"
 
 
 def spread(scores):
@@ -41,7 +32,7 @@ def compare(arguments, sentences=None):
             taggers = [semicrf.train(train, held_out, seed=seed) for seed in SEEDS]
             scores = [f1(tagger, test, documents=held_out is not None) for tagger in taggers]
             cells += [spread(scores), mean(scores) - max(theirs)]
-            errors.append(calibration_error(taggers[0], test))
+            errors.append(f"{analyse(test, taggers[0].tag_many(test)).calibration.error:.3f}")
         gains.append(cells[1::2])
         row(corpus, *theirs, *cells, *([] if sentences else [", ".join(errors)]))
     row(

@@ -38,6 +38,11 @@ def composed(token: str) -> str:
     return unicodedata.normalize("NFC", token) if len(token) < 1000 else token
 
 
+def is_unspaced(text: str) -> bool:
+    """Whether most of the text is in a script that has no spaces between its words."""
+    return not text.isascii() and 2 * sum(map(len, _UNSPACED.findall(text))) > len(text) - text.count(" ")
+
+
 def _one_of(marks: str) -> str:
     return f"[{regex.escape(marks + '’' * (chr(39) in marks), special_only=False)}]" if marks else "(?!)"
 
@@ -121,9 +126,9 @@ class Splitter:
             for edge in set(chain.from_iterable(spans))
             if 0 < edge < len(text) and not (text[edge - 1].isspace() or text[edge].isspace())
         ]
+        whole = " ".join(text for text, _ in marked)
         visible = sum(len("".join(text.split())) for text, _ in marked)
-        unspaced = sum(len(run) for text, _ in marked if not text.isascii() for run in _UNSPACED.findall(text))
-        if 2 * unspaced > visible or 2 * sum(cut[1:3].isalpha() for cut in cuts) > max(len(quoted), 20):
+        if is_unspaced(whole) or 2 * sum(cut[1:3].isalpha() for cut in cuts) > max(len(quoted), 20):
             splitter = cls("character", sentence_ends=[stop for stop in _STOPS if stop != "."])
         elif 20 * len(cuts) < len(quoted) and (
             sum(text.endswith((",", ";", ":")) for text in quoted) > max(5 * len(cuts), 10 * few)

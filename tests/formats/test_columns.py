@@ -23,6 +23,7 @@ from tests.helpers import spans
         "sentence_id\ttoken_id\tword\tlabel\n7\t1\tto\tO\n7\t2\tOslo\tB-LOC\n",
         "O\tto\nB-LOC\tOslo\n",
         "to O\nOslo LOC\n",
+        "#a remark by Ada\nto O\n# and one more\nOslo B-LOC\n",
         "to O\nOslo LOC-B\n",
         "to _\nOslo U-LOC\n",
     ],
@@ -34,6 +35,10 @@ def test_the_token_and_tag_columns_are_found(read, text):
 def test_numbering_with_a_gap_is_still_not_the_token(read):
     assert read("1 a O\n2 b O\n4 c B-X\n4.1 d O\n5 e O\n")[0].tokens == list("abcde")
     assert read("1999 CD B-DATE\n20 CD O\n")[0].tokens == ["1999", "20"]
+
+
+def test_a_column_of_names_for_documents_is_not_the_token(read):
+    assert [s.tokens for s in read("doc1 1 to O\ndoc1 2 Oslo B-LOC\n\ndoc1 1 a O\n")] == [["to", "Oslo"], ["a"]]
 
 
 def test_tokens_that_start_with_a_hash_are_kept(read):

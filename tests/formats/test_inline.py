@@ -16,6 +16,12 @@ def test_fields_on_lines_of_their_own_are_joined_by_spaces(read):
 def test_where_each_word_is_an_element_a_run_is_one_span(read):
     text = "<All><Address><No>12</No> <Street>Old</Street> <Street>Elm,</Street></Address></All>"
     assert spans(read(text)) == "12/No; Old Elm,/Street"
+    assert spans(read(text.replace("</All>", "<Address><Town>New York</Town></Address></All>"))).count(";") == 2
+
+
+def test_fields_saved_without_white_space_get_spaces_if_their_script_has_them(read):
+    text = "<d><s><a>Ye, Z.</a><b>On it</b></s><s><a>北京</a><b>大学</b></s></d>"
+    assert [sentence.text for sentence in read(text)] == ["Ye, Z. On it", "北京大学"]
 
 
 def test_text_between_elements_is_outside_and_elements_may_nest(read):

@@ -29,6 +29,8 @@ def task(*annotations, key="annotations", **data):
         {"text": "to Oslo", "tokens": ["to", "Oslo"], "tags": ["O", "B-LOC"], "label": ["travel"]},
         {"text": ["to", "Oslo"], "tags": ["O", "LOC"]},
         {"tokens": ["to", "Oslo"], "entities": [{"start": 1, "end": 2, "type": "LOC"}]},
+        {"tokens": [{"text": "to", "tag": "O"}, {"text": "Oslo", "tag": "B-LOC"}]},
+        {"text": "to Oslo", "label": [[3, 7, "LOC"]], "spans": []},
         [["to", "O"], ["Oslo", "B-LOC"]],
         ["to Oslo", {"entities": [[3, 7, "LOC"]]}],
         {"text": "to Oslo", "label": [[3, 7, "LOC"]], "Comments": []},
@@ -55,6 +57,17 @@ def test_records_of_every_kind_as_lines_or_as_a_list(read, record):
     assert read([record] * 2, "f.jsonl") == expected
     assert read(json.dumps([record] * 2, indent=2), "f.json") == expected
     assert read(json.dumps({"version": 1, "examples": [record] * 2}), "f.json") == expected
+
+
+def test_a_list_of_sentences_or_a_list_for_each_field(read):
+    assert spans(read(json.dumps([[{"word": "Oslo", "ner": "B-LOC"}]]), "f.json")) == "Oslo/LOC"
+    assert spans(read([{"tokens": [["to"], ["Oslo"]], "tags": [["O"], ["B-LOC"]]}])) == "Oslo/LOC"
+
+
+def test_of_several_fields_with_spans_the_one_that_was_read_is_named(read, caplog):
+    records = [{"text": "to Oslo", "spans": [OSLO], "label": [[0, 2, "X"]]}]
+    assert (spans(read(records)), spans(read(records, tag_column="label"))) == ("Oslo/LOC", "to/X")
+    assert "read the spans in 'spans'. Spans are also in 'label'" in caplog.text
 
 
 def test_a_record_keeps_its_line_its_document_and_its_other_fields(read):

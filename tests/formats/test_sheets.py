@@ -22,6 +22,7 @@ EXPECTED = [Sentence(["Ada", ",", '"', "007"], [(0, 1, "PER")]), Sentence(["NA"]
         'Batch 3,,\n,,\ntag,token,\nB-PER,Ada,\nO,",",\nO,"""",\nO,007,\n,,\nB-ORG,NA,\n,,\n',
         'token,tag,note\nAda,B-PER,sure\n",",,\n"""",,\n007,,\n,,\nNA,B-ORG,\n',
         'token,label\nAda,PER\n",",\n"""",\n007,\n,\nNA,ORG\n',
+        's1,Ada,B-PER\n,",",O\n,"""",O\n,007,O\ns2,NA,B-ORG\n',
         '1,Ada,B-PER\n1,",",O\n1,"""",O\n1,007,O\n2,NA,B-ORG\n',
         'id,token,tag\n1,Ada,B-PER\n2,",",O\n3,"""",O\n4,007,O\n1,NA,B-ORG\n',
     ],
@@ -70,6 +71,7 @@ def test_an_empty_token_is_kept(read):
     ("text", "message"),
     [
         ("token,tag\na,B-X\n,,O\n", "f.csv:3: 3 cells here, but 2 columns"),
+        ("text,start,end,label\nAda left,0,3,PER\n", "f.csv:2: the rows hold whole texts"),
         ("token,tag\n,B-X\n", "f.csv:2: the column of tokens is empty"),
         ("token,tag\na,B-X\nb,\nc,O\n", "f.csv:3: the tag is missing"),
         ('token,tag\n",O\na,B-X\n",O\n', "f.csv:2: a quote here runs on over the rows below"),

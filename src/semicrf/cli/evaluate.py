@@ -40,7 +40,5 @@ def evaluate(
     elif against:
         other = read_corpus(against)
     seen = read_corpus(train, reading) if train else None
-    analysis = analyse(
-        sentences, tagger.tag_many(sentences, probabilities=False, threads=threads), train=seen, against=other
-    )
+    analysis = analyse(sentences, tagger.tag_many(sentences, threads=threads), train=seen, against=other)
     show(analysis, as_json, report, f"{model} on {', '.join(gold)}")

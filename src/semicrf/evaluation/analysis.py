@@ -7,6 +7,7 @@ from statistics import mean, stdev
 from typing import TYPE_CHECKING, Any
 
 from semicrf.collector import collector_paused
+from semicrf.evaluation.calibration import Calibration, calibration_of
 from semicrf.evaluation.mistakes import KINDS, Mistake, mistakes_in
 from semicrf.evaluation.pairs import Mention, Pair, mentions, paired, pieces_of
 from semicrf.evaluation.scores import Evaluation, Score, as_dicts, evaluation_of, scores_by
@@ -24,6 +25,7 @@ class Analysis:
     phrases: dict[str, Score]  # "seen" and "unseen", if the training data was given
     comparison: "Comparison | None"
     tokens: int
+    calibration: Calibration | None  # if the predictions have probabilities
     accuracy: float | None = None  # of the tags, where both sides came as tags
     folds: Sequence[float] = ()  # the F1 of each, in cross-validation
 
@@ -38,6 +40,8 @@ class Analysis:
             f"F1 is between {100 * low:.2f} and {100 * high:.2f} (95% bootstrap interval).",
             f"Errors: {', '.join(f'{count} {kind}' for kind, count in self.error_counts().items())}.",
         ]
+        if self.calibration:
+            lines.append(f"The probabilities have an expected calibration error of {self.calibration.error:.3f}.")
         if self.accuracy is not None:
             lines.append(f"Tags: {100 * self.accuracy:.2f}% of {self.tokens} are right.")
         if self.folds:
@@ -56,6 +60,7 @@ class Analysis:
     def to_dict(self) -> dict[str, Any]:
         optional = {
             "accuracy": self.accuracy,
+            "calibration_error": self.calibration and self.calibration.error,
             "folds": self.folds or None,
             "phrases": as_dicts(self.phrases) or None,
             "comparison": self.comparison and self.comparison._asdict(),
@@ -99,4 +104,5 @@ def analyse(
             {} if train is None else seen_and_unseen(pairs, train),
             None if against is None else compare(pairs, list(paired(gold, against)), seed),
             sum(map(len, gold)),
+            calibration_of(pairs, predicted),
         )

@@ -41,15 +41,17 @@ def pieces_of(mention: Mention) -> list[Stretch]:
     return between_gaps(mention[0], mention[1], mention[3])
 
 
+def mention_of(span: Span[str] | tuple[int, int, str]) -> Mention:
+    return (span.start, span.end, span.label, span.gaps) if isinstance(span, Span) else (span[0], span[1], span[2], ())
+
+
 def mentions(spans: Spans) -> set[Mention]:
-    return {(s.start, s.end, s.label, s.gaps) if isinstance(s, Span) else (s[0], s[1], s[2], ()) for s in spans}
+    return set(map(mention_of, spans))
 
 
-def _in_characters(found: set[Mention], offsets: list[Stretch]) -> set[Mention]:
-    return {
-        (offsets[start][0], offsets[end - 1][1], label, tuple((offsets[a - 1][1], offsets[b][0]) for a, b in gaps))
-        for start, end, label, gaps in found
-    }
+def in_characters(mention: Mention, offsets: list[Stretch]) -> Mention:
+    start, end, label, gaps = mention
+    return offsets[start][0], offsets[end - 1][1], label, tuple((offsets[a - 1][1], offsets[b][0]) for a, b in gaps)
 
 
 def _first_difference(truth: Sentence, guess: Sentence, index: int) -> InputError:
@@ -89,5 +91,7 @@ def paired(gold: Iterable[Labelled], predicted: Iterable[Labelled]) -> Iterator[
         if isinstance(guess, Sentence) and truth.tokens != guess.tokens and list(truth.tokens) != list(guess.tokens):
             if truth.text != guess.text:
                 raise _first_difference(truth, guess, index)
-            pair = Pair(truth, _in_characters(pair.wanted, truth.offsets), _in_characters(found, guess.offsets), True)
+            sides = ((pair.wanted, truth.offsets), (found, guess.offsets))
+            wanted, found = ({in_characters(mention, offsets) for mention in side} for side, offsets in sides)
+            pair = Pair(truth, wanted, found, True)
         yield pair._replace(found=_outside(pair.found, pair) | (pair.found & pair.wanted)) if truth.unknown else pair

@@ -6,13 +6,15 @@ from itertools import groupby
 from typing import NamedTuple
 
 from semicrf.evaluation.analysis import Analysis
-from semicrf.evaluation.charts import line_chart
+from semicrf.evaluation.calibration import Calibration
+from semicrf.evaluation.charts import Point, line_chart
 from semicrf.evaluation.mistakes import BOUNDARY, LABEL, MISSED, SPURIOUS, Mistake
 from semicrf.evaluation.pairs import Mention, pieces_of
 from semicrf.marking import Mark
 from semicrf.pages import render
 
 MOST_ERRORS = 20_000
+_CURVE_POINTS = 300
 _CONTEXT = 40  # tokens on each side of an error
 
 
@@ -66,18 +68,35 @@ def confusion(analysis: Analysis) -> list[tuple[str, list[int]]]:
     return [*rows, (SPURIOUS, [*(counts[SPURIOUS, None, label] for label in labels), 0, 0])]
 
 
+def _probability_charts(calibration: Calibration, gold: int) -> dict[str, str]:
+    shares: dict[str, list[Point]] = {
+        "predicted": [(each.probability, each.right) for each in calibration.bins()],
+        "ideal": [(0, 0), (1, 1)],
+    }
+    curve = [(100 * recall, 100 * precision) for recall, precision in calibration.curve(gold)]
+    thinned = curve[:: -(len(curve) // _CURVE_POINTS + 1)][::-1]
+    return {
+        "Reliability": line_chart(shares, "probability", "share of spans that are right", dashed=["ideal"]),
+        "Precision and recall, from the surest span on": line_chart(
+            {"curve": thinned}, "recall", "precision", x_range=(0, 100)
+        ),
+    }
+
+
 def report_page(analysis: Analysis, title: str, charts: Mapping[str, str] | None = None) -> Iterator[str]:
     """The page in pieces. `charts` are more results of `line_chart`, by their headings."""
     labels, lengths = list(analysis.evaluation.labels), analysis.evaluation.lengths
     ticks = {float(name.rstrip("+")): name for name, score in lengths.items() if score.gold}
     points = [(x, 100 * lengths[name].f1) for x, name in ticks.items()]
     by_length = line_chart({"F1": points}, "tokens in the span", "F1", x_ticks=ticks, y_range=(0, 100))
+    gold, calibration = analysis.evaluation.gold, analysis.calibration
+    by_probability = _probability_charts(calibration, gold) if calibration else {}
     return render(
         "report.html",
         labels,
         title=title,
         analysis=analysis,
-        charts={"F1 by length": by_length, **(charts or {})},
+        charts={"F1 by length": by_length, **by_probability, **(charts or {})},
         confusion=confusion(analysis),
         errors=_in_context(analysis.mistakes[:MOST_ERRORS], {label: number for number, label in enumerate(labels, 1)}),
         left_out=max(len(analysis.mistakes) - MOST_ERRORS, 0),

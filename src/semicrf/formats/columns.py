@@ -88,6 +88,12 @@ def _unusual(lines: list[str]) -> set[str]:
     return {line for line in suspects if line[:1] != "-" or _ends_a_sentence(line)}
 
 
+def _is_remark(line: str, layout: Layout) -> bool:
+    """Whether a line that starts with # can be nothing but a comment, wherever it is: too many words, and no tag."""
+    fields = _fields(line, len(layout.names))
+    return len(fields) > len(layout.names) and layout.tag in layout.span_tags and not any(map(split_tag, fields[1:]))
+
+
 def _ragged(found: int, width: int) -> str:
     advice = "If a token holds a space, separate the columns with tabs." if found > width else "Is a tag missing?"
     return f"{found} column{'s' * (found != 1)} here, but {width} in the other lines. {advice}"
@@ -145,7 +151,7 @@ class ColumnParser:
             if not line:
                 gaps.add(len(rows))
                 continue
-            comment = len(rows) in gaps and line[:1] == "#" and _is_comment(line, layout)
+            comment = line[0] == "#" and ((len(rows) in gaps and _is_comment(line, layout)) or _is_remark(line, layout))
             if line.startswith(DOCUMENT_START) or (comment and NEW_DOCUMENT.match(line)):
                 self.document = documents[len(rows)] = f"{self.name}:{first + index}"
             if is_blank(line) or _ends_a_sentence(line) or line == self.header:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from semicrf.errors import InputError
 from semicrf.findings import Finding
-from semicrf.formats.layout import Column, Layout, announce, chosen_column
+from semicrf.formats.layout import Column, Layout, announce, chosen_column, repeats
 from semicrf.formats.options import ReadOptions
 from semicrf.formats.tags import apply_tags
 from semicrf.schemes import Scheme
@@ -35,9 +35,9 @@ def _changes(column: Column) -> Iterator[tuple[int, str]]:
 
 def _counted_starts(column: Column) -> list[int]:
     """Where sentences start, by a column that numbers them or else their tokens."""
-    numbers = [float(value.partition("-")[0]) for value in column]
-    if 3 * sum(a == b for a, b in pairwise(numbers)) >= len(numbers):
+    if repeats(column):
         return [row for row, _ in _changes(column)]
+    numbers = [float(value.partition("-")[0]) for value in column]
     return [row for row, (a, b) in enumerate(pairwise(numbers), 1) if b < a or a == b == 1]
 
 

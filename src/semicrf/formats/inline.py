@@ -10,13 +10,14 @@ from semicrf.errors import InputError
 from semicrf.formats.lines import DEEPEST, LONGEST_LINE, TextFile
 from semicrf.formats.standoff import Annotated, Annotation
 from semicrf.spans import Source
+from semicrf.text import is_unspaced
 
 _LONGEST_TAG = 5_000_000
 _GROUPS = {"s", "sent", "sentence", "sentences", "sequence", "p", "doc", "document", "text", "body", "record"}
 _GENERIC = {"span", "entity", "ne", "enamex", "timex", "numex", "mark", "name", "rs"}  # an attribute has the label
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Element:
     name: str
     attributes: dict[str, str]
@@ -28,6 +29,9 @@ class _Element:
 
     def has_own_text(self) -> bool:
         return any(isinstance(item, str) and item.strip() for item in self.content)
+
+    def text(self) -> str:
+        return "".join(item if isinstance(item, str) else item.text() for item in self.content)
 
     def label(self) -> str:
         named = (
@@ -101,6 +105,9 @@ def _annotated(record: _Element, name: str, exact: bool) -> Annotated:
         if element is not record and size > start:
             annotations.append(Annotation(((start, size),), element.label(), None, element.line))
 
+    fields = record.children()
+    if not exact and fields == record.content and not is_unspaced("".join(each.text() for each in fields)):
+        record.content = [item for each in fields for item in (" ", each)][1:]  # saved with no white space
     walk(record)
     text = "".join(parts)
     end = len(text) if exact else max([len(text.rstrip()), *(each.pieces[0][1] for each in annotations)])
@@ -108,14 +115,19 @@ def _annotated(record: _Element, name: str, exact: bool) -> Annotated:
 
 
 def _join_runs(records: list[Annotated]) -> None:
-    """Where every word has an element of its own, as usaddress keeps them, a run of one label is one span."""
-    for record in records:
-        words = [record.text[slice(*each.pieces[0])].strip() for each in record.annotations]
-        if words != record.text.split():
-            return
-    for record in records:
-        runs = [list(run) for _, run in groupby(record.annotations, key=lambda each: each.label)]
-        record.annotations = [run[0]._replace(pieces=((run[0].pieces[0][0], run[-1].pieces[0][1]),)) for run in runs]
+    """Where, as a rule, every word has an element of its own, as usaddress keeps them, a run of one label is a span."""
+    by_word = sum(
+        r.text.split() == [r.text[slice(*a.pieces[0])].strip() for a in r.annotations] for r in records if r.text
+    )
+    for record in records if 2 * by_word >= sum(bool(record.text) for record in records) else ():
+        joined = record.annotations[:1]
+        for each in record.annotations[1:]:
+            ((first, last),), ((start, end),) = joined[-1].pieces, each.pieces
+            if each.label == joined[-1].label and last <= start and not record.text[last:start].strip():
+                joined[-1] = joined[-1]._replace(pieces=((first, end),))
+            else:
+                joined.append(each)
+        record.annotations = joined
 
 
 def inline_records(file: TextFile) -> list[Annotated]:

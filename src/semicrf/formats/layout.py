@@ -23,6 +23,7 @@ _TAG_HEADING = re.compile(
 _ID = r"[-_ ]?(#|id|idx|index|no\.?|nr|num|number)?"
 _SENTENCE_HEADING = re.compile(rf"(sentence|sent|sequence|seq|utterance|example){_ID}", re.IGNORECASE)
 _DOCUMENT_HEADING = re.compile(rf"(document|doc|file|article){_ID}", re.IGNORECASE)
+_NUMBERED_NAME = re.compile(r"[^\W\d][\W_]{0,3}\d")
 _NUMBER = re.compile(r"\d{1,18}([-.]\d+)?")
 
 
@@ -100,10 +101,19 @@ def _is_nested(outer: Column, inner: Column, outer_values: set[str], inner_value
     return alike and 50 * stray <= inner_size and 2 * inner_size <= outer_size
 
 
+def repeats(column: Column) -> bool:
+    """Whether a third of the cells or more are empty or as the one above."""
+    return 3 * sum(below in ("", above) for above, below in pairwise(column)) >= len(column)
+
+
 def _is_numbering(column: Column) -> bool:
-    """Whether the column counts tokens or sentences: it has only numbers, and most repeat, add 1 or start anew."""
+    """Whether the column counts tokens or sentences: it has only numbers, and most repeat, add 1 or start anew.
+
+    Names with a number in them, such as doc1, will do if they repeat.
+    """
     if not all(map(_NUMBER.fullmatch, column)):
-        return False
+        named = all(not value or _NUMBERED_NAME.search(value) for value in column)
+        return named and len(column) > 2 and column[0] != "" and repeats(column)
     numbers = [0, *(int(value) for value in column if value.isdecimal())]
     return 3 * sum(b <= 1 or b - a in (0, 1) for a, b in pairwise(numbers)) >= 2 * (len(numbers) - 1)
 

@@ -3,18 +3,20 @@
 import ast
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
 from semicrf.errors import InputError
-from semicrf.findings import UNANNOTATED, Finding
+from semicrf.findings import UNANNOTATED, Finding, choices
 from semicrf.formats import label_studio
 from semicrf.formats.fields import Record, annotations_of, find_key, is_strings
 from semicrf.formats.options import Format, Offsets, ReadOptions
 from semicrf.formats.standoff import Annotated, standoff_sentences
 from semicrf.formats.tags import apply_tags
 from semicrf.marking import span_of
-from semicrf.spans import Sentence, Source, between_gaps
+from semicrf.spans import Sentence, Source, Span, between_gaps
 
 NOT_ACCEPTED = "answers other than accept, left out"
 
@@ -26,9 +28,20 @@ _DOCUMENT_KEYS = ("document", "document_id", "doc_id")
 _TAG_NAMES = "Name them in order, as in --tag-names O,B-PER,I-PER."
 
 
+def _tokens_and_tags(items: list[Any]) -> Record | None:
+    """From an object for each token, if each has a tag."""
+    if not (items and all(isinstance(item, dict) for item in items)):
+        return None
+    token, tag = (find_key(items[0], None, keys, str) for keys in ((*_TOKEN_KEYS, "text", "form"), _TAG_KEYS))
+    columns = {"tokens": [item.get(token) for item in items], "tags": [item.get(tag) for item in items]}
+    return columns if all(map(is_strings, columns.values())) else None
+
+
 def as_record(value: Any) -> Record | None:
     """The value as an object, if it is one or stands for one."""
     match value:
+        case {"tokens": [dict(), *_] as tokens} if not value.keys() & {*_SPAN_KEYS, *_TAG_KEYS}:
+            return value | (_tokens_and_tags(tokens) or {})
         case dict():
             return value
         case str():
@@ -41,13 +54,19 @@ def as_record(value: Any) -> Record | None:
             return {"tokens": [pair[0] for pair in value], "tags": [pair[-1] for pair in value]}
         case [list(tokens), list(tags)]:
             return {"tokens": tokens, "tags": tags}
+        case list():
+            return _tokens_and_tags(value)
     return None
 
 
 def unwrapped(values: Iterable[tuple[Source, Any]], options: ReadOptions) -> Iterator[tuple[Source, Any]]:
-    """The values or, if the file is one object that only wraps a list of records, those."""
+    """The values or, if the file is one object that only wraps the records, those."""
     values = iter(values)
     match top := list(islice(values, 2)):
+        case [(source, {"tokens": [list(), *_] as tokens} as whole)] if all(
+            isinstance(column, list) and len(column) == len(tokens) for column in whole.values()
+        ):  # a list for each field, with an item for each sentence
+            return ((source, dict(zip(whole, row, strict=True))) for row in zip(*whole.values(), strict=True))
         case [(source, dict(whole))] if not (
             find_key(whole, options.text_column, ["text"], object)
             or find_key(whole, options.text_column, TEXT_KEYS, str)
@@ -106,6 +125,7 @@ class _Reader:
         self.records: list[Sentence | Annotated] = []
         self.tagged: list[Sentence] = []
         self.tags: list[str] = []
+        self.choice_told = False
 
     def _is_refused(self, item: Any, source: Source, whose: str) -> bool:
         """Prodigy gives an answer to each record and, when it merges several, to each span."""
@@ -163,16 +183,19 @@ class _Reader:
                 raise InputError(f"{source}: {stretches!s:.80} is empty, or not within the {len(sentence)} tokens.")
             return [(start, end) for start, end in stretches]
 
-        spans = set()
+        spans: dict[Span[str], Any] = {}  # and the probability of each
         sentence = self._keep(sentence)
         for item in items:
             for annotation in annotations_of(item, source):
                 gaps = checked(item.get("gaps", [])) if isinstance(item, dict) else []
                 ((start, end),) = checked(list(annotation.pieces))
-                spans.add(span_of(checked(between_gaps(start, end, gaps)), annotation.label))
+                if span := span_of(checked(between_gaps(start, end, gaps)), annotation.label):
+                    spans[span] = item.get("probability") if isinstance(item, dict) else None
         if isinstance(sentence.meta.get("unknown"), list):
             sentence.unknown = checked(sentence.meta.pop("unknown"))
-        sentence.spans = sentence.located(sorted(filter(None, spans)))
+        for span in sentence.located(sorted(spans)):
+            given = isinstance(probability := spans[span], float | int | Decimal) and 0 <= probability <= 1
+            sentence.spans.append(replace(span, probability=float(probability)) if given else span)
         sentence.raw = not sentence.attributes and sentence.text != " ".join(sentence.tokens)
 
     def _add_annotated(self, record: Record, key: str | None, source: Source) -> None:
@@ -205,7 +228,12 @@ class _Reader:
         spans = [key for key in present if any(isinstance(item, dict | list) for item in record[key])]
         tags = [key for key in present if record[key] and all(type(item) in (str, int) for item in record[key])]
         has_tokens = find_key(record, options.token_column, _TOKEN_KEYS, list | str) is not None
-        if "spans" in present and not record["spans"]:
+        if len(spans) > 1 and not self.choice_told:
+            self.choice_told = True
+            told = "%s: read the spans in %r. Spans are also in %s; --tag-column chooses."
+            choices.warning(told, source.file, spans[0], ", ".join(map(repr, spans[1:])))
+        if "spans" in present and not record["spans"] and "text" in record and is_strings(record.get("tokens")):
+            # as `tag` writes it, beside the labels that came with its input
             self._add_annotated(record, "spans", source)
         elif (
             tags and (has_tokens or not spans) and spans[:1] != ["spans"] and (has_tokens or len(tags) == len(present))

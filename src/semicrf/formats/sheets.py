@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from semicrf.errors import InputError
 from semicrf.formats.grid import DOCUMENT_START, Grid
-from semicrf.formats.layout import column_index, find_layout, is_header, is_odd_one_out
+from semicrf.formats.layout import column_index, find_layout, is_header, is_odd_one_out, names_tokens
 from semicrf.formats.lines import LONGEST_LINE, MOST_COLUMNS, TextFile, split_lines
 from semicrf.formats.options import ReadOptions
 from semicrf.spans import Source
@@ -215,4 +215,10 @@ def sheet_grid(rows: Iterable[Row], name: str, options: ReadOptions) -> Grid | N
         return None
     columns = list(zip(*table, strict=True))
     layout = find_layout(columns, header, options, f"{name}:{lines[0]}")
+    of_texts = header and options.token_column is None and not layout.span_tags and not names_tokens(header)
+    if of_texts and 2 * sum(" " in cell.strip() for cell in columns[layout.token]) > len(table):
+        raise InputError(
+            f"{name}:{lines[0]}: the rows hold whole texts, with no list of spans or tags. Expected a token in each "
+            "row; if these are tokens, say so with --token-column."
+        )
     return Grid(name, layout, columns, lines, gaps if layout.sentence is None else set(), documents)
