@@ -41,7 +41,7 @@ def as_record(value: Any) -> Record | None:
     """The value as an object, if it is one or stands for one."""
     match value:
         case {"tokens": [dict(), *_] as tokens} if not value.keys() & {*_SPAN_KEYS, *_TAG_KEYS}:
-            return value | (_tokens_and_tags(tokens) or {})
+            return {**value, **(_tokens_and_tags(tokens) or {})}
         case dict():
             return value
         case str():
