@@ -57,7 +57,8 @@ def _bootstrap(kinds: Counts, sizes: Counts, random: np.random.Generator) -> NDA
 
 
 def _middle(values: NDArray[np.float64]) -> tuple[float, float]:
-    low, high = np.percentile(values, [2.5, 97.5]).tolist()
+    """The ends of the middle 95%."""
+    low, high = np.sort(values, axis=None)[[DRAWS // 40, -1 - DRAWS // 40]].tolist()
     return low, high
 
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 
 from semicrf.errors import InputError
 from semicrf.findings import Finding, quoted
@@ -48,12 +48,15 @@ def _unknown(tags: Iterable[str]) -> list[Stretch]:
 
 def _share_out(spans: Iterable[tuple[int, int, str]], sentences: Sequence[Sentence], firsts: Sequence[int]) -> None:
     """Give each sentence its part of spans that are in order and count from the start of the first."""
-    index, own = 0, list[tuple[int, int, str]]()
-    for start, end, label in [*spans, (firsts[-1], 0, "")]:
-        if start >= firsts[index + 1]:
-            sentences[index].spans = sentences[index].located(own)
-            index, own = bisect_right(firsts, start, index) - 1, []
-        own.append((start - firsts[index], end - firsts[index], label))
+    remaining = iter(spans)
+    start, end, label = next(remaining, none_left := (firsts[-1], 0, ""))
+    for sentence, (first, after) in zip(sentences, pairwise(firsts), strict=True):
+        own = []
+        while start < after:
+            own.append((start - first, end - first, label))
+            start, end, label = next(remaining, none_left)
+        if own:
+            sentence.spans = sentence.located(own)
 
 
 def apply_tags(
@@ -89,8 +92,7 @@ def apply_tags(
         raise InputError(f"{place(position)}: {fault}. {expected}")
     parsed = list(map(meanings.__getitem__, tags))
     spans = to_spans(parsed, breaks)
-    if spans:
-        _share_out(spans, sentences, firsts)
+    _share_out(spans, sentences, firsts)
     for sentence, first in zip(sentences, firsts, strict=False) if UNKNOWN in values else ():
         sentence.unknown = _unknown(tags[first : first + len(sentence)])
     for position in ill_formed(parsed, breaks, spans, scheme) if scheme is None or scheme in PREFIXES else ():
