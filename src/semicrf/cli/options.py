@@ -43,12 +43,12 @@ def by_label(option: str, given: list[str] | None) -> list[tuple[str, str]]:
     return pairs
 
 
-def _reading(kind: Any, metavar: str, help: str, *names: str) -> Any:
-    return Annotated[kind, Option(*names, metavar=metavar, help=help, case_sensitive=False, rich_help_panel="Reading")]
+def _reading(kind: Any, metavar: str, help: str) -> Any:
+    return Annotated[kind, Option(metavar=metavar, help=help, case_sensitive=False, rich_help_panel="Reading")]
 
 
 _READING = {
-    "format": _reading(Format | None, "NAME", f"{', '.join(Format)}. Recognised by default.", "--format"),
+    "format": _reading(Format | None, "NAME", f"{', '.join(Format)}. Recognised by default."),
     "scheme": _reading(Scheme | None, "NAME", f"{', '.join(Scheme)}. Recognised by default."),
     "token_column": _reading(str | None, "COLUMN", "A name, or a number from 1."),
     "tag_column": _reading(str | None, "COLUMN", "A name, or a number from 1."),

@@ -60,6 +60,7 @@ def tag(
         OutputFormat | None,
         Option(help="By default, what the output's name ends in; colours on a terminal; or else JSON Lines."),
     ] = None,
+    kind: Annotated[Format | None, Option("--from", metavar="NAME", help="The same as --format.")] = None,
     top_k: Annotated[
         int | None, Option(min=1, metavar="K", help="Also give the K best readings, each with its probability.")
     ] = None,
@@ -86,6 +87,7 @@ def tag(
 ) -> None:
     """Find the spans in text or tokens, with the probability of each."""
     sources, to = sources or [STDIN], to or _usual_format(output)
+    reading = replace(reading, format=kind or reading.format)
     lists, constraints = (
         by_label("--dictionary", dictionaries),
         rules.read(force, forbid, only, max_length, no_boundary),
