@@ -1,4 +1,4 @@
-"""What dictionaries, attributes, partial labels and cross-validation give the linear model."""
+"""What dictionaries, attributes, partial labels and probabilities give the linear model."""
 
 import random
 import tempfile
@@ -6,10 +6,22 @@ from itertools import chain
 from pathlib import Path
 from statistics import mean
 
-from common import argument_parser, crfsuite_tagger, files, heading, row, seconds, spread, train_crfsuite, yardstick
+from common import (
+    CORPORA,
+    argument_parser,
+    crfsuite_tagger,
+    files,
+    heading,
+    row,
+    seconds,
+    spread,
+    train_crfsuite,
+    yardstick,
+)
 
 import semicrf
 from semicrf import Sentence
+from semicrf.evaluation import analyse
 from semicrf.spans import Span
 
 SEEDS = range(3)
@@ -86,6 +98,24 @@ def partial(arguments):
     row("half unmarked, `--partial`", with_share, scores(test, half, dev, partial=True))
 
 
+def update(arguments):
+    train, _, test = read(arguments, "conll2003")
+    old, new = train[: len(train) // 2], train[len(train) // 2 :]
+    taggers = [semicrf.train(new, seed=seed, start=semicrf.train(old, seed=seed)) for seed in SEEDS]
+    heading("CoNLL-2003", "the first half", "the second half", "the second `--from` the first")
+    row("test F1", scores(test, old), scores(test, new), spread([f1(tagger, test) for tagger in taggers]))
+
+
+def calibration(arguments):
+    heading("corpus", "calibration error, seeds 0 to 2")
+    for corpus in (name for name, (_, dev, _) in CORPORA.items() if dev):
+        train, dev, test = read(arguments, corpus)
+        errors = [
+            analyse(test, semicrf.train(train, dev, seed=seed).tag_many(test)).calibration.error for seed in SEEDS
+        ]
+        row(corpus, ", ".join(f"{error:.3f}" for error in errors))
+
+
 def suspects(arguments):
     train, *_ = read(arguments, "conll2003")
     labels, shares = list(mentions(train)), []
@@ -105,7 +135,10 @@ def suspects(arguments):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (dictionary, dictionary_speed, attributes, partial, suspects)}
+    parts = {
+        part.__name__: part
+        for part in (dictionary, dictionary_speed, attributes, partial, update, calibration, suspects)
+    }
     parser = argument_parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     given = parser.parse_args()

@@ -16,7 +16,7 @@ from semicrf.tagging.decoding import Decoding, best_spans, span_probabilities
 
 _BONUSES = np.arange(-4.0, 9.0)
 _F1_FOR_EACH_UNIT = 1e-3  # what a bonus must gain to be believed
-_TEMPERATURES = np.geomspace(0.5, 8, 25).round(2)
+_TEMPERATURES = np.geomspace(0.5, 8, 97).round(2)
 FEWEST_SPANS_TO_CALIBRATE = 100
 
 
