@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from semicrf.api import load, train
     from semicrf.evaluation import evaluate
     from semicrf.explanation import explain
+    from semicrf.exporting import export
     from semicrf.formats import read
     from semicrf.lattice import Lattice
     from semicrf.linear.feature_model import FeatureModel
@@ -25,6 +26,7 @@ __all__ = [
     "Tagger",
     "evaluate",
     "explain",
+    "export",
     "find_suspects",
     "load",
     "read",
@@ -38,6 +40,7 @@ _HOMES = {
     "Tagger": "tagging",
     "evaluate": "evaluation",
     "explain": "explanation",
+    "export": "exporting",
     "find_suspects": "suspects",
     "load": "api",
     "read": "formats",

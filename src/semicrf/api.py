@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from semicrf.catalogue import MODELS, choose_model, module_of
+from semicrf.catalogue import MODELS, choose_model, folder_of, module_of
 from semicrf.errors import InputError, ModelError, SemiCRFError
-from semicrf.formats import ReadOptions, read_corpus
+from semicrf.formats import ReadOptions, read, read_corpus
+from semicrf.formats.tables import is_table
 from semicrf.formats.vectors import read_vectors
 from semicrf.knowledge.functions import SegmentFeatures, TokenFeatures
 from semicrf.knowledge.sources import Knowledge
@@ -26,7 +27,9 @@ Labelled = Iterable[Sentence] | str | os.PathLike[str]
 
 def _sentences(data: Labelled, kind: str, overlaps: str | None, attributes: Sequence[str]) -> list[Sentence]:
     reading = ReadOptions(attributes=",".join(attributes) or None)
-    sentences = read_corpus(data, reading) if isinstance(data, str | os.PathLike) else list(data)
+    if isinstance(data, str | os.PathLike):
+        data = read_corpus(data, reading)
+    sentences = read(data, attributes=attributes) if is_table(data) else list(data)  # type: ignore[arg-type]
     if stray := [type(item).__name__ for item in sentences if not isinstance(item, Sentence)]:
         raise InputError(f"The {kind} data must be Sentences, as from semicrf.read, but it holds a {stray[0]}.")
     return flatten(sentences, overlaps)
@@ -59,7 +62,7 @@ def train(
     """Train a tagger.
 
     Args:
-        train: Labelled sentences, or a file or folder of them.
+        train: Labelled sentences, a file or folder of them, or a table from `datasets` or pandas.
         dev: More of them, which choose the epoch to keep, the trade of precision for recall, and the temperature.
         model: One of `MODELS`. By default `"linear"`, or with an encoder `"transformer-hscrf"`.
         seed: The same seed and data give the same model.
@@ -85,6 +88,8 @@ def train(
     if isinstance(start, str | os.PathLike):
         start = load(start, device=device, token_features=token_features, segment_features=segment_features)
     model = choose_model(model, recipe, encoder, vectors, start.model.name if start else None)
+    if start and getattr(start.model, "exported", False):
+        raise InputError("An exported model cannot be trained. Go on from the model that it was exported from.")
     if segment_features and model != "linear":
         raise InputError("Only the linear model takes segment_features. Give them as token_features.")
     if resume and checkpoint is None:
@@ -140,13 +145,13 @@ def load(
     """Open a model folder. No code in it is run.
 
     Args:
-        path: The folder.
+        path: The folder or, if there is none of that name, a built-in model: `"references"` or `"addresses"`.
         decoder: For a `jnt` model, `"crf"`, `"hscrf"` or `"joint"`.
         device: Where a neural model runs. By default, a CUDA GPU if there is one.
         token_features: The function that it was trained with, if any.
         segment_features: Likewise.
     """
-    settings, arrays = read_model(path)
+    settings, arrays = read_model(folder_of(path))
     try:
         if settings["model"] == "features":
             raise ModelError(f"{os.fspath(path)}: these are a FeatureModel's weights. Use FeatureModel.load.")
@@ -154,7 +159,9 @@ def load(
             raise ModelError(f"{os.fspath(path)}: this semicrf has no model {settings['model']!r}. Upgrade semicrf.")
         known = Knowledge.restore(Saved(settings["knowledge"], arrays), token_features, segment_features)
         saved = Saved(settings["settings"], arrays)
-        model = module_of(settings["model"], "model").restore(settings["labels"], saved, device)
+        model = module_of(settings["model"], "model", exported="graphs" in saved.settings).restore(
+            settings["labels"], saved, device
+        )
         decoders = {name: Decoding(**own) for name, own in settings["decoders"].items()}
         tagger = Tagger(model, decoders, Splitter(**settings["splitter"]), known)
         return tagger if decoder is None else tagger.with_decoder(decoder)

@@ -1,6 +1,8 @@
 """The models by name, and which options each takes."""
 
+import os
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 
 from semicrf.errors import InputError, require_extra
@@ -10,10 +12,20 @@ BILSTMS = tuple(f"{characters}-blstm-{layers}" for characters in ("cnn", "lm") f
 TRANSFORMERS = tuple(f"transformer-{layers}" for layers in LAYERS)
 MODELS = ("linear", *BILSTMS, *TRANSFORMERS)
 RECIPES = ("fast", "paper")
+BUILT_IN = ("addresses", "references")
 
 
-def module_of(model: str, name: str) -> ModuleType:
+def folder_of(model: str | os.PathLike[str]) -> Path:
+    """A folder of the same name wins over a built-in model."""
+    is_built_in = os.fspath(model) in BUILT_IN and not Path(model).is_dir()
+    return Path(__file__).with_name("built_in") / model if is_built_in else Path(model)
+
+
+def module_of(model: str, name: str, *, exported: bool = False) -> ModuleType:
     """In the model's package, `training` has `train`, and `model` has `restore`."""
+    if exported:
+        require_extra("onnx", "An exported model")
+        return import_module(f"semicrf.exported.{name}")
     if model != "linear":
         require_extra("transformers" if model in TRANSFORMERS else "torch", f"The model {model}")
     return import_module(f"semicrf.{'linear' if model == 'linear' else 'neural'}.{name}")

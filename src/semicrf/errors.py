@@ -19,13 +19,19 @@ class MissingExtraError(SemiCRFError, ImportError):
     """An optional dependency is not installed."""
 
 
-_EXTRAS = {"torch": ("PyTorch", ["torch"]), "transformers": ("Transformers", ["torch", "transformers"])}
+_EXTRAS = {  # what each brings, and its modules
+    "torch": ("PyTorch", ["torch"]),
+    "transformers": ("Transformers", ["torch", "transformers"]),
+    "onnx": ("ONNX Runtime", ["onnxruntime", "tokenizers"]),
+    "export": ("PyTorch and ONNX", ["torch", "onnx", "onnxruntime", "tokenizers"]),
+    "sklearn": ("scikit-learn", ["sklearn"]),
+    "spacy": ("spaCy", ["spacy"]),
+    "pandas": ("pandas", ["pandas"]),
+    "ray": ("Ray Data", ["ray", "pyarrow", "pandas"]),
+}
 
 
 def require_extra(extra: str, user: str) -> None:
     name, packages = _EXTRAS[extra]
     if not all(map(find_spec, packages)):
-        raise MissingExtraError(
-            f'{user} needs {name}, the extra `{extra}`. Install it with pip install ".[{extra}]" in a clone of '
-            f"semicrf, or with pip install {' '.join(packages)}."
-        )
+        raise MissingExtraError(f'{user} needs {name}. Install it with pip install "semicrf[{extra}]".')

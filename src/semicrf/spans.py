@@ -244,6 +244,12 @@ class Sentence:
             texts.setdefault(span.label, []).append(span.text or "")
         return texts
 
+    def _repr_html_(self) -> str:
+        """How a notebook shows it."""
+        from semicrf.pages import tagged_fragment
+
+        return tagged_fragment(self)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sentence) and (self.tokens, self.spans) == (other.tokens, other.spans)
 

@@ -41,7 +41,7 @@ def test_each_word_is_read_at_its_first_subword_with_context_on_both_sides(tuned
     encoder, words = tuned.model.network.encoder, [token for s in corpus[:30] for token in (*s.tokens, "\u200b")]
     rows = [words[:3], words[3:100], [], words[100:104], words[104:110], words[110:]]
     batch = Batch.of([Sentence(row, document=index // 5) for index, row in enumerate(rows)])
-    numbered, subwords, seen = encoder.number(batch), encoder.subwords, []
+    numbered, subwords, seen = encoder.reader.read(batch), encoder.reader, []
     for group in numbered.groups(None, 8, 100):
         pieces, _, real, firsts = numbered.take(group, alone=alone)
         assert pieces.shape[1] <= subwords.window == 32

@@ -10,7 +10,9 @@ from semicrf.cli.check import check
 from semicrf.cli.convert import convert
 from semicrf.cli.evaluate import evaluate
 from semicrf.cli.explain import explain
+from semicrf.cli.export import export
 from semicrf.cli.extend import extend
+from semicrf.cli.ray import ray
 from semicrf.cli.reproduce import reproduce
 from semicrf.cli.score import score
 from semicrf.cli.suspects import suspects
@@ -20,7 +22,7 @@ from semicrf.cli.train import train
 from semicrf.errors import SemiCRFError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (train, tag, evaluate, score, check, convert, explain, suspects, extend, reproduce):
+for command in (train, tag, evaluate, score, check, convert, explain, suspects, extend, export, ray, reproduce):
     app.command()(command)
 
 

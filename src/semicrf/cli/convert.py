@@ -40,6 +40,8 @@ def convert(
     target = to or (_BY_SUFFIX.get(suffix_of(output)) if output else Target.JSONL)
     if target is None:
         raise InputError(f"{output}: its name does not give a format. Choose one with --to: {', '.join(Target)}.")
+    if target is Target.SPACY and output is None:
+        raise InputError("The format spacy is not text, so it needs a file.")
     refuse_to_overwrite(output, sources)
     folder = output.resolve() if output and target is Target.BRAT else None
     if target is Target.BRAT and not (folder and _is_free(folder)):
@@ -54,6 +56,8 @@ def convert(
         conversion.convert(sentences, target, to_scheme, written)
         if folder:
             written.replace(folder)
+        elif target is Target.SPACY:
+            write([written.read_bytes()], output)
         else:
             with written.open(encoding="utf-8", newline="") as file:
                 write(file, output)

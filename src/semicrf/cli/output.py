@@ -34,7 +34,7 @@ def files_of_model(folder: Path) -> list[Path]:
     return [folder / "model.json", *folder.glob("*.safetensors")]
 
 
-def write(pieces: Iterable[str], output: Path | None, *, made_harmless: bool = False) -> None:
+def write(pieces: Iterable[str | bytes], output: Path | None, *, made_harmless: bool = False) -> None:
     """As UTF-8, and as gzip if the name ends in .gz. On a terminal, control characters are spelt out."""
     from semicrf.storage import replacing
 
@@ -48,9 +48,9 @@ def write(pieces: Iterable[str], output: Path | None, *, made_harmless: bool = F
             if output is not None and output.suffix.lower() == ".gz":
                 file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, 0))
             for piece in pieces:
-                if shown and not made_harmless:
+                if shown and not made_harmless and isinstance(piece, str):
                     piece = harmless(piece.replace("\r\n", "\n"))
-                file.write(piece.encode(errors="backslashreplace"))
+                file.write(piece.encode(errors="backslashreplace") if isinstance(piece, str) else piece)
                 if shown:
                     file.flush()
             file.flush()

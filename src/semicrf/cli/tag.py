@@ -49,7 +49,7 @@ def _written(tagged: Iterable[Sentence], to: OutputFormat, labels: Sequence[str]
 
 @reads
 def tag(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A model folder.")],
+    model: Annotated[Path, Argument(metavar="MODEL", help="A model folder, or references or addresses.")],
     sources: Annotated[
         list[str] | None, Argument(metavar="[INPUT]...", help="Files or folders to tag; by default, standard input.")
     ] = None,

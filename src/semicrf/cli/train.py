@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from semicrf.cli.options import AsJson, Device, Dictionaries, KeptOverlaps, Report, Threads, by_label, reads
 from semicrf.cli.output import refuse_to_overwrite
-from semicrf.cli.progress import progress_bar
+from semicrf.cli.progress import is_first_process, progress_bar
 from semicrf.cli.results import learning_curves, show
 from semicrf.cli.terminal import announce_compiling, harmless
 from semicrf.errors import InputError
@@ -131,10 +131,14 @@ def train(
     try:
         tagger = fit(sentences, checkpoint)
     except Interrupted as interrupt:
+        if not is_first_process():
+            raise
         interrupt.tagger.save(checkpoint)
         stopped = f"Stopped. {checkpoint} is the best model so far. To go on, run the same command with --resume."
         print(harmless(stopped), file=sys.stderr)
         raise
+    if not is_first_process():
+        return
     tagger.save(output)
     remove_checkpoint(checkpoint)
     saved = f"Saved a {tagger.model.name} model in {output}. Its labels: {', '.join(tagger.labels)}."

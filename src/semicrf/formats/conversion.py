@@ -12,6 +12,7 @@ from semicrf.formats import exports, writers
 from semicrf.formats.json_values import to_json
 from semicrf.formats.options import ReadOptions
 from semicrf.formats.reading import read_with_findings
+from semicrf.formats.spacy_docs import docs_of
 from semicrf.pages import tagged_page
 from semicrf.preparation import flatten
 from semicrf.schemes import PREFIXES, Scheme
@@ -31,6 +32,7 @@ class Target(StrEnum):
     LABEL_STUDIO = "label-studio"
     BRAT = "brat"
     XML = "xml"
+    SPACY = "spacy"
     HTML = "html"
 
 
@@ -101,18 +103,19 @@ def convert(sentences: Sequence[Sentence], target: Target, scheme: Scheme, path:
     """Write a new file or, for brat, folder. Spans that the format cannot hold are refused."""
     if target in _WITH_TAGS:
         flatten(sentences)
+    files: list[tuple[Path, Iterable[str]]] = []
     if target is Target.BRAT:
         path.mkdir()
-    files = (
-        ((path / name, [text]) for name, text in exports.brat_files(sentences))
-        if target is Target.BRAT
-        else [(path, _text(sentences, target, scheme))]
-    )
+        files = [(path / name, [text]) for name, text in exports.brat_files(sentences)]
+    elif target is Target.SPACY:
+        path.write_bytes(docs_of(sentences))
+    else:
+        files = [(path, _text(sentences, target, scheme))]
     for name, pieces in files:
         with name.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             file.writelines(pieces)
     if target is not Target.HTML:
         _verify(sentences, path, target, scheme)
-    if target not in (*_WITH_TAGS, Target.JSONL, Target.JSON):
+    if target not in (*_WITH_TAGS, Target.JSONL, Target.JSON, Target.SPACY):
         detail = f"{target} cannot mark labels as unknown, so these tokens will look like O."
         warn_of(Finding("sentences with unknown labels", s.source, detail) for s in sentences if s.unknown and s.source)

@@ -21,6 +21,7 @@ from semicrf.formats.options import JSON_FORMATS, Format, ReadOptions
 from semicrf.formats.reading import GRIDS
 from semicrf.formats.recognition import Names, files_of, listed, marked_up_format
 from semicrf.formats.records import TEXT_KEYS, as_record, no_text, tokenised, unwrapped
+from semicrf.formats.spacy_docs import read_docs
 from semicrf.schemes import split_tag
 from semicrf.spans import Sentence, Source
 
@@ -155,6 +156,8 @@ def stream_inputs(paths: Names, options: ReadOptions) -> Iterator[str | Sentence
     files, named = files_of(paths, options), set(map(name_of, paths))
 
     def of_file(path: Name, kind: Format | None) -> Iterable[str | Sentence]:
+        if kind is Format.SPACY:
+            return read_docs(path, None)
         file = TextFile((beside(Path(path), ".txt") or path) if kind is Format.BRAT else path, options.encoding)
         kind = kind or _recognise(file, options, Format.TEXT if file.name in named else Format.DOCUMENT)
         return _inputs(file, kind, options, several=len(files) > 1)

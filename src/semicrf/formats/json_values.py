@@ -19,7 +19,8 @@ def _exactly(number: str) -> float | Decimal:
     return near if repr(near := float(number)) == number else Decimal(number)
 
 
-_decode = json.JSONDecoder(parse_float=_exactly).raw_decode
+_decoder = json.JSONDecoder(parse_float=_exactly)
+decode = _decoder.decode
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
@@ -86,7 +87,7 @@ class _Cursor:
         long = f"the record is over the limit of {LONGEST_LINE:,} characters."
         while True:
             try:
-                value, end = _decode(self.text, self.at)
+                value, end = _decoder.raw_decode(self.text, self.at)
                 break
             except json.JSONDecodeError as error:
                 # No string or number holds a line end, so a fault before one is not for want of more text.

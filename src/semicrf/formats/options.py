@@ -21,6 +21,7 @@ class Format(StrEnum):
     LABEL_STUDIO = "label-studio"
     BRAT = "brat"
     XML = "xml"
+    SPACY = "spacy"
     TEXT = "text"
     TOKENS = "tokens"
     DOCUMENT = "document"

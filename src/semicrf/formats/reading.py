@@ -19,7 +19,9 @@ from semicrf.formats.lines import Name, TextFile, name_of
 from semicrf.formats.options import JSON_FORMATS, PLAIN_FORMATS, Format, Offsets, ReadOptions
 from semicrf.formats.recognition import Names, files_of, labelled_format, listed
 from semicrf.formats.records import decoded_cells, record_sentences
+from semicrf.formats.spacy_docs import read_docs
 from semicrf.formats.standoff import standoff_sentences
+from semicrf.formats.tables import is_table, table_sentences
 from semicrf.formats.tags import are_span_tags
 from semicrf.spans import Sentence
 
@@ -64,13 +66,18 @@ def _read_file(file: TextFile, kind: Format | None, options: ReadOptions, findin
 def read_with_findings(paths: Names, options: ReadOptions) -> tuple[list[Sentence], list[Finding]]:
     sentences: list[Sentence] = []
     findings: list[Finding] = []
+    if is_table(paths):
+        return table_sentences(paths, options, findings), findings
     for is_brat, files in groupby(files_of(paths, options), key=lambda entry: entry[1] is Format.BRAT):
         if is_brat:
             documents = [brat_document(Path(path), options.encoding, findings) for path, _ in files]
             sentences += standoff_sentences(list(filter(None, documents)), options, findings)
         else:
             for path, kind in files:
-                sentences += _read_file(TextFile(path, options.encoding), kind, options, findings)
+                if kind is Format.SPACY:
+                    sentences += read_docs(path, findings)
+                else:
+                    sentences += _read_file(TextFile(path, options.encoding), kind, options, findings)
     asked = options.attribute_names or []
     for sentence in sentences if asked else ():
         if sentence.tokens and len(sentence.attributes) < len(asked):
@@ -118,7 +125,7 @@ def read(
     encoding: str = "utf-8",
     attributes: str | Sequence[str | int] | None = None,
 ) -> list[Sentence]:
-    """The labelled sentences of a file, a folder, `"-"` for standard input, or a list of those.
+    """The labelled sentences of a file, a folder, `"-"` for standard input, a list of those, or a table in memory.
 
     What an option does not give is recognised. An `InputWarning` counts whatever was repaired or left out.
     """

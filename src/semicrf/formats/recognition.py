@@ -62,7 +62,7 @@ def files_of(paths: Names, options: ReadOptions) -> list[tuple[Name, Format | No
             elif folder and (kind is Format.BRAT or (kind is None and of_brat)):
                 choices.warning("%s: passed over, as no part of the brat collection in its folder.", member)
             else:
-                files[len(files)] = member, kind
+                files[len(files)] = member, Format.SPACY if kind is None and suffix_of(member) == ".spacy" else kind
     return list(files.values())
 
 

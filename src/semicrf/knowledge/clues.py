@@ -1,13 +1,16 @@
 """Clues: named numbers on tokens or on segments, for which a model learns weights."""
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, repeat
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from semicrf.compiled.decorators import kernel
+from semicrf.compiled.tables import Table, table_of
+from semicrf.knowledge.names import Names, joined
 from semicrf.lattice.arrays import Floats, Ints
 
 # The longest segment that has features as a whole. Longer ones have their tokens' features.
@@ -69,17 +72,17 @@ NO_SPARSE = Sparse(np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.
 
 
 @kernel
-def _sort_by_cell(cells: Ints, which: Ints, values: Floats, numbers: Ints, sparse: Sparse) -> None:
-    """`bounds` comes in as zeros, with one to spare at its end."""
+def _sort_by_cell(cells: Ints, which: Ints, values: Floats, first: int, sparse: Sparse) -> None:
+    """`bounds` comes in as zeros, with one to spare at its end. A clue whose `which` is -1 is left out."""
     bounds = sparse.bounds
     for clue in range(len(cells)):
-        bounds[cells[clue] + 2] += numbers[which[clue]] >= 0
+        bounds[cells[clue] + 2] += which[clue] >= 0
     for cell in range(2, len(bounds)):
         bounds[cell] += bounds[cell - 1]
     for clue in range(len(cells)):
-        if numbers[which[clue]] >= 0:
+        if which[clue] >= 0:
             place = bounds[cells[clue] + 1]
-            sparse.numbers[place], sparse.values[place] = numbers[which[clue]], values[clue]
+            sparse.numbers[place], sparse.values[place] = first + which[clue], values[clue]
             bounds[cells[clue] + 1] += 1
 
 
@@ -88,15 +91,18 @@ class Numbering:
 
     def __init__(self, names: Iterable[str] = ()) -> None:
         self.names = list(dict.fromkeys(names))
-        self._numbers = dict(zip(self.names, range(len(self.names)), strict=True))
+
+    @cached_property
+    def table(self) -> Table:
+        return table_of(Names(joined(self.names)).keys)
 
     def __len__(self) -> int:
         return len(self.names)
 
     def by_cell(self, clues: Clues, cells: int, first: int = 0) -> Sparse:
         """Numbered from `first`. Clues of other names are left out."""
-        numbers = np.fromiter(map(self._numbers.get, clues.names, repeat(-1 - first)), np.int64, len(clues.names))
-        room = len(clues.cells)
+        ours, room = clues.names is self.names, len(clues.cells)
+        which = clues.which if ours else Names(joined(clues.names)).found_in(self.table)[clues.which]
         sparse = Sparse(np.zeros(cells + 2, np.int64), np.empty(room, np.int32), np.empty(room, np.float32))
-        _sort_by_cell(clues.cells, clues.which, clues.values, numbers + first, sparse)
+        _sort_by_cell(clues.cells, which, clues.values, first, sparse)
         return Sparse(sparse.bounds[:-1], sparse.numbers[: sparse.bounds[-1]], sparse.values[: sparse.bounds[-1]])

@@ -1,6 +1,8 @@
 """Clues from attribute columns, such as the part of speech."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 
@@ -12,8 +14,9 @@ _WINDOWS = ((-2,), (-1,), (0,), (1,), (2,), (-2, -1), (-1, 0), (0, 1), (1, 2), (
 
 def distinct(strings: Sequence[str]) -> tuple[list[str], Ints]:
     """The distinct strings, and each string's index among them."""
-    numbers = {string: number for number, string in enumerate(dict.fromkeys(strings))}
-    return list(numbers), np.fromiter(map(numbers.__getitem__, strings), np.int64, len(strings))
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    indices = np.fromiter(map(numbers.__getitem__, strings), np.int64, len(strings))
+    return list(numbers), indices
 
 
 def _combinations(parts: list[tuple[list[str], Ints]], cells: Ints) -> Clues:

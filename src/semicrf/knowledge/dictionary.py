@@ -79,6 +79,9 @@ class Dictionary:
             raise InputError(f"{name}: the dictionary has no entry.")
         return dictionary
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Dictionary, (self.entries,)
+
     def __add__(self, other: "Dictionary") -> "Dictionary":
         return Dictionary([*self.entries, *other.entries])
 

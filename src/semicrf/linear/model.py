@@ -91,6 +91,9 @@ class LinearModel:
             moves=pad_labels(arrays["moves"]),
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LinearModel, (self.labels, self._saved)
+
     def saved(self) -> Saved:
         return self._saved
 

@@ -24,10 +24,13 @@ from semicrf.tagging.corpus import Corpus
 class FeatureSpace:
     """`folds` gives each token's tenth of the corpus. An `old` model's features and clues keep their order."""
 
-    def __init__(self, corpus: Corpus, folds: Ints, vectors: WordVectors | None, old: LinearModel | None) -> None:
+    def __init__(
+        self, corpus: Corpus, folds: Ints, vectors: WordVectors | None, old: LinearModel | None, only_clues: bool
+    ) -> None:
         batch, self._old = corpus.batch, old
         self._vectors = old.vectors if old else None if vectors is None else Vectors.of(vectors)
-        self._templates = old.templates if old else [TOKEN_TEMPLATES, SEGMENT_TEMPLATES]
+        own: list[tuple[str, ...]] = [("bias",), ("length",)] if only_clues else [TOKEN_TEMPLATES, SEGMENT_TEMPLATES]
+        self._templates = old.templates if old else own
         self._words = words = find_words(batch)
         self._lexicon = learn_lexicon(corpus, words, folds, old.lexicon if old else None)
         known = old.extractor.identities() if old else [np.empty((0, 1 + PARTS), np.int64)] * 2

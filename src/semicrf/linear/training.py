@@ -18,7 +18,8 @@ from semicrf.tagging.tuning import Trial, choose_bonus, choose_decoding
 from semicrf.threads import meanwhile
 
 RATES = Rates()
-_EPOCHS = 8
+_USUAL_FEATURES = 50  # of a token
+EPOCHS = 8
 # With dev data, training goes on past those until this many have brought no gain.
 _PATIENCE, _MOST_EPOCHS = 4, 30
 # Without it, brief extra trainings each hold out a fifth of the corpus, until they have held out this many spans.
@@ -37,14 +38,14 @@ def _trial(snapshot: Snapshot, examples: Examples, firsts: Ints, lengths: Ints) 
 
 
 def _fit(learner: Learner, options: Options) -> Snapshot:
-    epochs = options.epochs or _EPOCHS
+    epochs = options.epochs or EPOCHS
     for epoch in range(1, epochs + 1):
         options.report(Progress(epoch, epochs, learner.epoch(), None))
     return learner.weights()
 
 
 def _fit_to_dev(learner: Learner, options: Options, try_on_dev: Callable[[Snapshot], Trial]) -> Snapshot:
-    epoch, last, best = 0, options.epochs or _EPOCHS, -1.0
+    epoch, last, best = 0, options.epochs or EPOCHS, -1.0
     while epoch < last:
         epoch, loss, snapshot = epoch + 1, learner.epoch(), learner.weights()
         _, f1 = choose_bonus([try_on_dev(snapshot)])
@@ -56,16 +57,24 @@ def _fit_to_dev(learner: Learner, options: Options, try_on_dev: Callable[[Snapsh
     return kept
 
 
+def _rates_for_clues(examples: Examples) -> Rates:
+    """The fewer features a token has, the further each must move, and the fewer can be spared for dropout."""
+    each = len(examples.clues.tokens.numbers if examples.clues else ()) / len(examples.corpus.ends) + 1
+    dropped = (1 - RATES.keep) * min(2 * each / _USUAL_FEATURES, 1)
+    return RATES._replace(token=RATES.token * (_USUAL_FEATURES / each) ** 0.5, keep=1 - dropped)
+
+
 def train(corpus: Corpus, dev: Corpus | None, given: WordVectors | None, options: Options) -> Trained:
     require_cpu(options.device)
     old = options.start.model if options.start and isinstance(options.start.model, LinearModel) else None
     firsts, lengths = pieces_of(corpus)
     folds = firsts * FOLDS // len(corpus.batch.tokens)
-    space = FeatureSpace(corpus, folds.repeat(lengths), given, old)
+    space = FeatureSpace(corpus, folds.repeat(lengths), given, old, options.only_clues)
+    rates = _rates_for_clues(space.examples) if options.only_clues else RATES
     default = options.start.decoders["hscrf"] if options.start else _DECODING
 
     def new_learner(firsts: Ints, lengths: Ints) -> Learner:
-        return space.learner(RATES, options.seed, firsts, lengths)
+        return space.learner(rates, options.seed, firsts, lengths)
 
     def cross_validate() -> Decoding:
         trials: list[Trial] = []

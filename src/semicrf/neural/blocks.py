@@ -10,6 +10,11 @@ def embedding(count: int, size: int) -> nn.Embedding:
     return nn.Embedding(count, size, _weight=torch.empty(count, size).uniform_(-bound, bound))
 
 
+def sum_by(groups: Tensor, values: Tensor, like: Tensor) -> Tensor:
+    """Shaped as `like`: in row g, the sum of the values whose group is g."""
+    return torch.zeros_like(like, dtype=values.dtype).scatter_add(0, groups[:, None].expand_as(values), values)
+
+
 def pick(states: Tensor, places: Tensor) -> Tensor:
     """`states[row, places[row, k]]`, by a lookup, which is faster than `gather` both ways."""
     rows, n, _ = states.shape

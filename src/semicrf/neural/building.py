@@ -4,13 +4,14 @@ import numpy as np
 import torch
 from torch import nn
 
+from semicrf.encoding.architecture import Architecture
+from semicrf.encoding.vocabulary import Vocabulary
 from semicrf.formats.vectors import WordVectors
 from semicrf.neural.encoder import Encoder
-from semicrf.neural.model import NeuralModel
+from semicrf.neural.model import NeuralModel, blank_encoder
 from semicrf.neural.network import Network
-from semicrf.neural.recipes import Architecture, Recipe
+from semicrf.neural.recipes import Recipe
 from semicrf.neural.recurrent import RecurrentEncoder
-from semicrf.neural.vocabulary import Vocabulary
 from semicrf.spans import OUTSIDE
 from semicrf.tagging.corpus import Corpus
 from semicrf.tagging.options import Options
@@ -47,16 +48,15 @@ def _carry_over(old: NeuralModel, network: Network) -> None:
 def _encoder(
     recipe: Recipe, corpus: Corpus, vectors: WordVectors | None, name: str | None, old: Network | None
 ) -> tuple[Architecture, Encoder]:
-    if recipe.architecture.encoder == "transformer":
+    if old and isinstance(old.encoder.reader, Vocabulary):
+        extended = old.encoder.reader.extended(corpus.batch.tokens)
+        return old.architecture, RecurrentEncoder.starting(*extended, recipe.noise)
+    if old:
+        return old.architecture, blank_encoder(old.encoder.reader, recipe.noise)
+    if name is not None:
         from semicrf.neural.transformer import TransformerEncoder
 
-        if old:
-            return old.architecture, TransformerEncoder.restore(old.encoder.saved())
-        return recipe.architecture, TransformerEncoder.download(name or "")
-    if old and isinstance(old.encoder, RecurrentEncoder):
-        return old.architecture, RecurrentEncoder.starting(
-            *old.encoder.vocabulary.extended(corpus.batch.tokens), recipe.noise
-        )
+        return recipe.architecture, TransformerEncoder.download(name)
     vocabulary, starting_vectors = Vocabulary.learn(recipe.architecture, corpus.batch.tokens, vectors)
     return vocabulary.architecture, RecurrentEncoder.starting(vocabulary, starting_vectors, recipe.noise)
 

@@ -2,15 +2,10 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-import torch
 from torch import Tensor, nn
 
-from semicrf.knowledge.clues import Numbering, Sparse
-from semicrf.lattice.arrays import Ints
-from semicrf.lattice.masks import roles_in
-from semicrf.neural.blocks import Adjustment, Dropout
-from semicrf.tagging.batch import Batch
+from semicrf.knowledge.clues import Numbering
+from semicrf.neural.blocks import Adjustment, Dropout, sum_by
 
 _DROPOUT = 0.25
 
@@ -21,24 +16,11 @@ class ClueReader(nn.Module):
     def __init__(self, names: Iterable[str], size: int, hidden: int) -> None:
         super().__init__()
         self.numbering, self.dropout = Numbering(names), Dropout(_DROPOUT)
-        self.vectors = nn.EmbeddingBag(len(self.numbering), hidden // 2, mode="sum", include_last_offset=True)
+        self.vectors = nn.Embedding(len(self.numbering), hidden // 2)
         nn.init.normal_(self.vectors.weight, std=0.2)
         self.adjust = Adjustment(size, hidden // 2, hidden)
 
-    def number(self, batch: Batch) -> Sparse | None:
-        """Values beyond 1 either way grow only as their logarithm."""
-        if batch.clues is None:
-            return None
-        sparse = self.numbering.by_cell(batch.clues.tokens, len(batch.tokens))
-        large = abs(sparse.values) > 1
-        sparse.values[large] = np.sign(sparse.values[large]) * (1 + np.log(abs(sparse.values[large])))
-        return sparse
-
-    def forward(self, states: Tensor, clues: Sparse, positions: Ints) -> Tensor:
-        firsts = clues.bounds[positions.ravel()]
-        sizes = clues.bounds[positions.ravel() + 1] - firsts
-        taken = firsts.repeat(sizes) + roles_in(sizes)[0]
-        arrays = (clues.numbers[taken].astype(np.int64), np.append(0, sizes.cumsum()), clues.values[taken])
-        numbers, bounds, values = (torch.from_numpy(array).to(states.device) for array in arrays)
-        known = self.vectors(numbers, bounds, self.dropout(values))
-        return self.adjust.forward(states, known.view(*positions.shape, -1))
+    def forward(self, states: Tensor, cells: Tensor, numbers: Tensor, values: Tensor) -> Tensor:
+        flat, vectors = states.reshape(-1, states.shape[-1]), self.vectors(numbers) * self.dropout(values)[:, None]
+        known = sum_by(cells, vectors, flat[:, :1].expand(-1, self.vectors.embedding_dim))
+        return self.adjust.forward(flat, known).reshape(states.shape)

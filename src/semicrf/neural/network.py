@@ -8,29 +8,32 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from semicrf.encoding.architecture import Architecture
+from semicrf.encoding.context import clues_at
+from semicrf.encoding.rows import Inputs, positions_of
 from semicrf.knowledge.clues import Sparse
 from semicrf.lattice import inference
-from semicrf.lattice.arrays import Ints, Parts
+from semicrf.lattice.arrays import Ints
 from semicrf.lattice.assembly import SpanRows, assemble_segments
 from semicrf.lattice.masks import agreeing
-from semicrf.neural.blocks import Adjustment, Dropout
+from semicrf.neural.blocks import Adjustment, Dropout, sum_by
 from semicrf.neural.clues import ClueReader
-from semicrf.neural.encoder import Encoder, Encoding, positions_of
-from semicrf.neural.mentions import Memory
-from semicrf.neural.recipes import Architecture, Noise
+from semicrf.neural.encoder import Encoder, Encoding
+from semicrf.neural.mentions import Memory, recall
+from semicrf.neural.recipes import Noise
 from semicrf.nn import GSCRF, HSCRF
 from semicrf.nn.layer import SpanLayer
 from semicrf.nn.pair_crf import PairCRF
 from semicrf.spans import OUTSIDE
 from semicrf.tagging.batch import Batch
 
-_ROWS_AT_ONCE, _TOKENS_AT_ONCE = 128, 2000
-
 
 class Gold(NamedTuple):
     spans: SpanRows  # for each row in hand
     unknown: NDArray[np.bool_]  # [position in the whole batch]
     cost: float | None  # of an unmarked span, if only some are marked
+    row_weight: float = 1.0  # multiplies the mean over rows, in a process that has only some of a step's
+    token_weight: float = 1.0  # and the mean over tokens
 
 
 class Beside(NamedTuple):
@@ -79,29 +82,25 @@ class Network(nn.Module):
     def tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(array).to(self.device)
 
-    def beside(self, batch: Batch) -> Beside:
-        memory = Memory(batch, self.architecture.output).to(self.device) if self.mentions else None
-        return Beside(self.clues.number(batch) if self.clues else None, memory)
-
-    def _encode(self, inputs: tuple[NDArray[Any], ...]) -> Encoding:
-        states, loss = self.encoder(*map(self.tensor, inputs))
+    def encode(self, *inputs: Tensor) -> Encoding:
+        states, loss = self.encoder(*inputs)
         states = self.dropout(states)
         return Encoding(self.projection(states) if self.projection and self.mentions else states, loss)
 
     def _for_segments(self, states: Tensor) -> Tensor:
         return self.projection.forward(states) if self.projection and not self.mentions else states
 
-    def forward(
-        self, inputs: tuple[NDArray[Any], ...], batch: Batch, rows: Ints, gold: Gold, beside: Beside
-    ) -> tuple[Tensor, float]:
+    def forward(self, inputs: Inputs, batch: Batch, rows: Ints, gold: Gold, beside: Beside) -> tuple[Tensor, float]:
         """The training loss of some rows of a batch; and if `gold` has a cost, the tokens expected in its spans."""
-        states, loss = self._encode(inputs)
+        states, loss = self.encode(*map(self.tensor, inputs))
+        loss = loss * gold.token_weight
         lengths, places = batch.lengths[rows], positions_of(batch, rows)
         if self.clues and beside.clues:
-            states = self.clues(states, beside.clues, places)
+            states = self.clues(states, *map(self.tensor, clues_at(beside.clues, places.ravel())))
         if self.mentions and (memory := beside.memory):
             positions = self.tensor(places)
             real = torch.arange(positions.shape[1], device=self.device) < self.tensor(lengths)[:, None]
+            real &= gold.row_weight > 0
             memory.write(positions[real], states[real])
             shown = torch.rand(len(rows), 1, 1, device=self.device) >= self._noise.documents
             states = self.mentions(states, memory.read(positions) * shown)
@@ -109,30 +108,19 @@ class Network(nn.Module):
         layers: list[tuple[SpanLayer, Tensor]] = [(self.output, self._for_segments(states))] if self.output else []
         layers += [(self.chain, states)] if self.chain else []
         for layer, given in layers:
-            loss = loss + layer(given, gold.spans, lengths, unknown=unknown, unmarked_cost=gold.cost or 0)
+            loss = loss + gold.row_weight * layer(
+                given, gold.spans, lengths, unknown=unknown, unmarked_cost=gold.cost or 0
+            )
         expected = 0.0 if gold.cost is None else _tokens_in_spans(*layers[0], lengths, gold, gold.unknown[places])
         return torch.as_tensor(loss), expected
 
-    @torch.inference_mode()
-    def lattices(self, batch: Batch) -> list[Parts]:
-        numbered, count = self.encoder.number(batch), len(batch.tokens)
-        states = torch.empty(
-            count, self.architecture.output if self.mentions else self.encoder.size, device=self.device
-        )
-        for rows in numbered.groups(None, _ROWS_AT_ONCE, _TOKENS_AT_ONCE):
-            positions = self.tensor(positions_of(batch, rows))
-            real = torch.arange(positions.shape[1], device=self.device) < self.tensor(batch.lengths[rows])[:, None]
-            states[positions[real]] = self._encode(numbered.take(rows)).states[real]
-        clues, memory = self.beside(batch)
-        if self.clues and clues:
-            states = self.clues(states, clues, np.arange(count))
-        if self.mentions and memory:
-            every = torch.arange(count, device=self.device)
-            memory.write(every, states)
-            states = self.mentions(states, memory.read(every))
-        # The rows are scored as one. The lattice never reads the segments that would cross from one to the next.
-        lattices = [self.output.lattice(self._for_segments(states[None]))] if self.output else []
-        if self.chain:
-            firsts = torch.zeros(count + 1, dtype=torch.bool).index_fill_(0, torch.from_numpy(batch.firsts), True)
-            lattices.append(self.chain.lattice(states[None], firsts=firsts[:count].to(self.device)))
-        return [lattice.parts._replace(firsts=batch.firsts, lengths=batch.lengths) for lattice in lattices]
+    def score(
+        self, states: Tensor, firsts: Tensor, groups: Tensor, others: Tensor, *clues: Tensor
+    ) -> list[Tensor | None]:
+        """In tagging: the scores of each layer in turn, from `encode`'s states for a whole batch and its `Context`."""
+        if self.clues:
+            states = self.clues(states, *clues)
+        if self.mentions:
+            states = self.mentions(states, recall(sum_by(groups, states, states)[groups], states, others))
+        scores = [*self.output.scores(self._for_segments(states[None]))] if self.output else []
+        return scores + ([*self.chain.scores(states[None], firsts)] if self.chain else [])

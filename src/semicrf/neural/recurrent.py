@@ -7,20 +7,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from semicrf.encoding.vocabulary import CASES, UNKNOWN_WORD, WORD_EDGE, Vocabulary
 from semicrf.lattice.arrays import Floats
 from semicrf.neural.blocks import BiLSTM, Dropout, embedding
 from semicrf.neural.encoder import Encoder, Encoding
-from semicrf.neural.recipes import Architecture, Noise
+from semicrf.neural.recipes import Noise
 from semicrf.neural.spelling import CharacterCNN, CharacterLM
-from semicrf.neural.vocabulary import CASES, UNKNOWN_WORD, WORD_EDGE, NumberedWords, Vocabulary
-from semicrf.storage import Saved, check_shapes, pack_strings, unpack_strings
-from semicrf.tagging.batch import Batch
 
 
 class RecurrentEncoder(Encoder):
     def __init__(self, vocabulary: Vocabulary, noise: Noise) -> None:
         super().__init__()
-        sizes, self.vocabulary, self._word_dropout = vocabulary.architecture, vocabulary, noise.words
+        sizes, self.reader, self._word_dropout = vocabulary.architecture, vocabulary, noise.words
         self.size, self.dropout = 2 * sizes.hidden, Dropout(noise.states)
         self.words = embedding(vocabulary.trained, sizes.word)
         self.cases = embedding(CASES, sizes.case) if sizes.case else None
@@ -36,20 +34,6 @@ class RecurrentEncoder(Encoder):
             weights[number] = vector
         return encoder
 
-    @classmethod
-    def restore(cls, architecture: Architecture, saved: Saved) -> Self:
-        arrays = saved.arrays
-        check_shapes(arrays, fixed_vectors=("words", architecture.word))
-        words, characters = unpack_strings(arrays["words"]), unpack_strings(arrays["characters"])
-        return cls(Vocabulary(architecture, words, characters, arrays["fixed_vectors"]), Noise())
-
-    def saved(self) -> Saved:
-        words, characters = pack_strings(self.vocabulary.words), pack_strings(self.vocabulary.characters)
-        return Saved({}, {"words": words, "characters": characters, "fixed_vectors": self.vocabulary.fixed})
-
-    def number(self, batch: Batch) -> NumberedWords:
-        return NumberedWords(self.vocabulary, batch)
-
     def pretrained(self) -> list[nn.Parameter]:
         return list(self.words.parameters())
 
@@ -63,7 +47,7 @@ class RecurrentEncoder(Encoder):
         spelling, loss = self.spelling(tokens, lengths, words, characters)
         if self.training:
             words = words.masked_fill(torch.rand(words.shape, device=words.device) < self._word_dropout, UNKNOWN_WORD)
-        vectors = torch.where(fixed.any(dim=1, keepdim=True), fixed, self.words(words))
+        vectors = torch.where((fixed != 0).any(dim=1, keepdim=True), fixed, self.words(words))
         if self.cases is not None:
             vectors = torch.cat([vectors, self.cases(cases)], dim=1)
         inputs = torch.cat([self.dropout(functional.embedding(tokens, vectors)), spelling], dim=2)

@@ -9,11 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from semicrf.encoding.context import number_clues
 from semicrf.lattice.arrays import Ints
 from semicrf.lattice.assembly import Triple
+from semicrf.neural import processes
 from semicrf.neural.checkpoints import Checkpoint, deferred_interrupt
 from semicrf.neural.devices import has_fast_bfloat16
-from semicrf.neural.network import Gold, Network
+from semicrf.neural.mentions import Memory
+from semicrf.neural.network import Beside, Gold, Network
 from semicrf.neural.optimiser import Optimiser
 from semicrf.neural.recipes import Recipe
 from semicrf.tagging.corpus import Corpus
@@ -51,7 +54,10 @@ class Run:
 
     def __init__(self, network: Network, recipe: Recipe, corpus: Corpus, spans: SpansByRow, options: Options) -> None:
         self._network, self._recipe, self._corpus, self._spans, self._options = network, recipe, corpus, spans, options
-        self._numbered, self._beside = network.encoder.number(corpus.batch), network.beside(corpus.batch)
+        batch, self._shared = corpus.batch, processes.shared(network)
+        memory = Memory(batch, network.architecture.output).to(network.device) if network.mentions else None
+        clues = number_clues(network.clues.numbering, batch) if network.clues else None
+        self._numbered, self._beside = network.encoder.reader.read(batch), Beside(clues, memory)
         shared = {id(value): value for value in vars(network.encoder).values() if not isinstance(value, dict)}
         self.average = copy.deepcopy(network, shared).requires_grad_(False).eval()  # the vocabulary is not copied
         self._best: dict[str, torch.Tensor] = {}
@@ -83,19 +89,22 @@ class Run:
         return bool(found)
 
     def _step(self, rows: Ints) -> None:
+        """Each process takes its share of the rows. One that has none takes the first, with no weight."""
         now, random = self._now, np.random.default_rng([self._options.seed, self._now.step, 1])
-        seed, device = int(random.integers(2**62)), self._network.device
+        seed, device, corpus = int(random.integers(2**62)) + processes.rank(), self._network.device, self._corpus
         (torch.default_generator if device.type == "cpu" else torch).manual_seed(seed)
-        inputs, corpus = self._numbered.take(rows, alone=random.random() < self._recipe.noise.documents), self._corpus
-        gold = Gold([self._spans[row] or [] for row in rows], corpus.unknown, now.cost)
+        own, lengths = np.array_split(rows, count := processes.count())[processes.rank()], corpus.batch.lengths
+        weights = count * len(own) / len(rows), float(count * lengths[own].sum() / lengths[rows].sum())
+        own = own if len(own) else rows[:1]
+        inputs = self._numbered.take(own, alone=random.random() < self._recipe.noise.documents)
+        gold = Gold([self._spans[row] or [] for row in own], corpus.unknown, now.cost, *weights)
         with torch.autocast("cpu", torch.bfloat16, enabled=self._mixed):
-            loss, in_spans = self._network(inputs, corpus.batch, rows, gold, self._beside)
+            loss, in_spans = self._shared(inputs, corpus.batch, own, gold, self._beside)
         self._optimiser.step(loss, now.step)
-        now.loss, now.rows = now.loss + loss.item() * len(rows), now.rows + len(rows)
+        mean, in_spans = processes.summed(loss.item() / count, in_spans * (gold.row_weight > 0))
+        now.loss, now.rows = now.loss + mean * len(rows), now.rows + len(rows)
         if corpus.partial and now.cost is not None:
-            now.cost += float(
-                corpus.partial.gain * (in_spans - corpus.partial.share * corpus.batch.lengths[rows].sum())
-            )
+            now.cost += float(corpus.partial.gain * (in_spans - corpus.partial.share * lengths[rows].sum()))
 
     @property
     def tuned(self) -> dict[str, Decoding] | None:
@@ -120,13 +129,13 @@ class Run:
                     self._step(np.array(rows))
                 now.step += 1
                 epoch, within = divmod(now.step, self._steps)
-                loss, stop = now.loss / max(now.rows, 1), interrupted.is_set()
+                loss, stop = now.loss / max(now.rows, 1), processes.summed(interrupted.is_set())[0] > 0
                 if not within:
                     now.loss, now.rows, groups = 0.0, 0, self._groups(epoch)
                     if dev_f1 and (f1 := dev_f1()) >= now.best_f1:
                         now.best_f1, now.best_epoch, self._best = f1, epoch, copy.deepcopy(self.average.state_dict())
                     now.f1 = f1 if dev_f1 else None
-                if checkpoint and (stop or not within):
+                if checkpoint and (stop or not within) and not processes.rank():
                     states = {name: owner.state_dict() for name, owner in self._stateful().items()}
                     checkpoint.write(asdict(now), {**states, "best": self._best})
                 self._options.report(Progress(now.step / self._steps, self._epochs, loss, now.f1))

@@ -4,10 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from semicrf.encoding.architecture import Architecture
+from semicrf.encoding.vocabulary import PADDING, UNKNOWN_WORD, WORD_EDGE
 from semicrf.neural.blocks import BiLSTM, Dropout, Highway, embedding
 from semicrf.neural.encoder import Encoding
-from semicrf.neural.recipes import Architecture, Noise
-from semicrf.neural.vocabulary import PADDING, UNKNOWN_WORD, WORD_EDGE
+from semicrf.neural.recipes import Noise
 
 
 class CharacterCNN(nn.Module):
@@ -52,8 +53,9 @@ class CharacterLM(nn.Module):
         places = ((ends - widths + 1)[..., None] + torch.arange(spelt.shape[2], device=spelt.device)) * (
             spelt != PADDING
         )
-        stream = spelt.new_zeros(len(spelt), int(ends.max()) + 1).scatter_(1, places.flatten(1), spelt.flatten(1))
-        stream[:, 0] = WORD_EDGE
+        stream = torch.zeros_like(spelt[:, 0, :1]).expand(-1, ends.max() + 1)  # type: ignore[arg-type]
+        stream = stream.scatter(1, places.flatten(1), spelt.flatten(1))
+        stream = functional.pad(stream[:, 1:], (1, 0), value=WORD_EDGE)
         after, before = self.reader(self.dropout(self.embedding(stream)), ends[:, -1] + 1, ends, ends - widths)
         states = self.for_tagging(torch.cat([after, before], dim=2))
         return Encoding(states, self._loss(after, before, words[tokens], real) if self.training else 0.0)

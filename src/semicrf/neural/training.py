@@ -11,6 +11,7 @@ import torch
 from semicrf.errors import InputError
 from semicrf.formats.vectors import WordVectors
 from semicrf.lattice.assembly import Triple
+from semicrf.neural import processes
 from semicrf.neural.building import new_network
 from semicrf.neural.checkpoints import Checkpoint, fingerprint
 from semicrf.neural.devices import choose_device
@@ -91,7 +92,7 @@ def _checkpoint(
 
 
 def train(corpus: Corpus, dev: Corpus | None, vectors: WordVectors | None, options: Options) -> Trained:
-    words, device = options.model.split("-"), choose_device(options.device)
+    words, device = options.model.split("-"), processes.join(choose_device(options.device))
     recipe = recipe_for(options.recipe, words[0], words[-1])
     layers = _JOINT_DECODERS if words[-1] == "jnt" else {words[-1]: [0]}
     defaults = options.start.decoders if options.start else {name: Decoding(layers=own) for name, own in layers.items()}

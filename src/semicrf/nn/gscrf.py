@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from semicrf.errors import InputError
-from semicrf.nn.lattice import Lengths, TensorLattice
+from semicrf.nn.autograd import Scores
 from semicrf.nn.layer import SegmentLayer, check_size
 
 
@@ -27,14 +27,14 @@ class GSCRF(SegmentLayer):
         self.join = nn.Linear(2 * input_size, 4 * input_size)  # the candidate, and then the three gates
         self.score = nn.Linear(input_size, num_labels)
 
-    def lattice(self, inputs: Tensor, lengths: Lengths = None) -> TensorLattice:
-        size, n = self.score.in_features, inputs.shape[1]
+    def scores(self, inputs: Tensor) -> Scores:
+        size = self.score.in_features
         check_size("states", inputs, size)
         nodes, levels = inputs, [self.score(inputs)]
         for _ in range(1, self.longest):
-            left, right = nodes[:, :-1], nodes[:, 1:]
+            left, right = nodes, functional.pad(nodes, (0, 0, 0, 1))[:, 1:]
             joined = torch.unflatten(self.join(torch.cat([left, right], dim=2)), 2, (4, size))
             choices = torch.stack([4 * torch.sigmoid(joined[:, :, 0]) - 2, left, right], dim=2)
             nodes = (joined[:, :, 1:].softmax(dim=2) * choices).sum(dim=2)
-            levels.append(functional.pad(self.score(nodes), (0, 0, 0, n - nodes.shape[1])))
-        return self._lattice_of(lengths, span=torch.stack(levels, dim=2))
+            levels.append(self.score(nodes))
+        return self._scores_of(None, None, torch.stack(levels, dim=2))

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from semicrf.lattice.arrays import ROLES
 from semicrf.lattice.segments import roles_of
-from semicrf.nn.lattice import Lengths, TensorLattice
+from semicrf.nn.autograd import Scores
 from semicrf.nn.layer import SegmentLayer, check_size
 
 
@@ -49,7 +49,7 @@ class HSCRF(SegmentLayer):
         for length in range(1, self.longest + 1):
             self._roles[length - 1, list(range(length)), roles_of(length)] = 1
 
-    def lattice(self, inputs: Tensor, lengths: Lengths = None) -> TensorLattice:
+    def scores(self, inputs: Tensor) -> Scores:
         check_size("states", inputs, self.word.shape[2])
         n, roles = inputs.shape[1], self._roles.to(self.word)
         by_length = torch.einsum("dkr,ryh->dyh", roles, self.boundary)
@@ -59,4 +59,4 @@ class HSCRF(SegmentLayer):
         lasts = (torch.arange(n)[:, None] + torch.arange(self.longest)).clamp(max=n - 1).to(inputs.device)
         span = at_start.gather(1, lasts[None, :, :, None].expand_as(at_start)) - at_start
         length = torch.einsum("dkr,ryk->dy", roles, self.place @ self.positions.T)
-        return self._lattice_of(lengths, token=token, length=torch.cat([length, length[-1:]]), span=span)
+        return self._scores_of(token, torch.cat([length, length[-1:]]), span)

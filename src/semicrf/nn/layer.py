@@ -45,6 +45,9 @@ class SpanLayer(nn.Module):
             and are left out of decoded ones.
     """
 
+    caps: list[int | None] | None = None  # on each label's length
+    twins = 1
+
     def __init__(self, num_labels: int, outside: int | None) -> None:
         super().__init__()
         if num_labels < 1 or not 0 <= (outside or 0) < num_labels:
@@ -53,9 +56,12 @@ class SpanLayer(nn.Module):
             )
         self.num_labels, self.outside = num_labels, outside
 
+    def scores(self, inputs: Tensor) -> Scores:
+        raise NotImplementedError
+
     def lattice(self, inputs: Tensor, lengths: Lengths = None) -> TensorLattice:
         """The distribution itself, for rows that have no holes."""
-        raise NotImplementedError
+        return TensorLattice(self.scores(inputs), lengths, self.caps, self.twins)
 
     def spans_of(self, path: list[Span[int]]) -> list[Span[int]]:
         return [span for span in path if span.label != self.outside]
@@ -129,13 +135,10 @@ class SegmentLayer(SpanLayer):
         if max_length is not None and max_length < 1:
             raise InputError(f"max_length is {max_length}; expected a positive integer or None.")
         self.longest = max_length or SCORED_WHOLE
-        self._caps = [1 if label == outside else max_length for label in range(num_labels)]
+        self.caps = [1 if label == outside else max_length for label in range(num_labels)]
         self.transitions = nn.Parameter(torch.zeros(num_labels, num_labels))
         self.start_scores = nn.Parameter(torch.zeros(num_labels))
         self.end_scores = nn.Parameter(torch.zeros(num_labels))
 
-    def _lattice_of(
-        self, lengths: Lengths, *, token: Tensor | None = None, length: Tensor | None = None, span: Tensor | None = None
-    ) -> TensorLattice:
-        scores = Scores(span, self.transitions, token, length, self.start_scores, self.end_scores)
-        return TensorLattice(scores, lengths, self._caps)
+    def _scores_of(self, token: Tensor | None, length: Tensor | None, span: Tensor | None) -> Scores:
+        return Scores(span, self.transitions, token, length, self.start_scores, self.end_scores)

@@ -7,7 +7,6 @@ from torch.nn import functional
 
 from semicrf.lattice.arrays import BEGIN, END, INSIDE, ROLES, SINGLE
 from semicrf.nn.autograd import Scores
-from semicrf.nn.lattice import Lengths, TensorLattice
 from semicrf.nn.layer import SpanLayer, check_size
 
 
@@ -18,6 +17,8 @@ class PairCRF(SpanLayer):
     spans are its transitions, and pairs within one are its token scores. The first of those is B I and not I I, which
     the beginning token's score makes up for; in a span of two tokens it is B E, which the span's score makes up for.
     """
+
+    twins = 2
 
     def __init__(self, input_size: int, num_labels: int, *, outside: int | None = None) -> None:
         super().__init__(num_labels, outside)
@@ -36,7 +37,7 @@ class PairCRF(SpanLayer):
         self._closing, self._legal = torch.from_numpy(closing), torch.from_numpy(np.append(between, within))
         self._length = torch.from_numpy(length.reshape(3, -1))
 
-    def lattice(self, inputs: Tensor, lengths: Lengths = None, *, firsts: Tensor | None = None) -> TensorLattice:
+    def scores(self, inputs: Tensor, firsts: Tensor | None = None) -> Scores:
         """`firsts[position]` marks where sentences start, if a row is several end to end."""
         check_size("states", inputs, self.pairs.in_features)
         twins = 2 * self.num_labels
@@ -49,7 +50,6 @@ class PairCRF(SpanLayer):
         b_i, i_i, i_e, b_e = torch.unflatten(within.repeat_interleave(2, dim=2), 2, (4, twins)).unbind(2)
         begin, pair = torch.stack([b_i - i_i, b_e - i_e - b_i + i_i]).roll(-1, dims=2)
         token = torch.stack([opening, opening + begin, i_i, i_e], dim=2)
-        span = torch.stack([torch.zeros_like(pair), pair], dim=2)
+        span = functional.pad(pair[:, :, None], (0, 0, 1, 0))
         moves = torch.unflatten(moves, 2, (twins, twins))
-        scores = Scores(span, moves, token, self._length, None, self.end_scores[self._closing])
-        return TensorLattice(scores, lengths, twins=2)
+        return Scores(span, moves, token, self._length, None, self.end_scores[self._closing])

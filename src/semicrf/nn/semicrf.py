@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from semicrf.nn.lattice import Lengths, TensorLattice
+from semicrf.nn.autograd import Scores
 from semicrf.nn.layer import SegmentLayer
 
 
@@ -18,5 +18,5 @@ class SemiCRF(SegmentLayer):
         super().__init__(num_labels, max_length, outside)
         self.length_scores = nn.Parameter(torch.zeros(self.longest + 1, num_labels))
 
-    def lattice(self, inputs: Tensor, lengths: Lengths = None) -> TensorLattice:
-        return self._lattice_of(lengths, token=inputs, length=self.length_scores)
+    def scores(self, inputs: Tensor) -> Scores:
+        return self._scores_of(inputs, self.length_scores, None)

@@ -25,3 +25,8 @@ def render(template: str, labels: Sequence[str], **values: Any) -> Iterator[str]
 
 def tagged_page(sentences: Iterable[Sentence], labels: Sequence[str]) -> Iterator[str]:
     return render("tagged.html", labels, sentences=sentences)
+
+
+def tagged_fragment(sentence: Sentence) -> str:
+    """To stand within another page."""
+    return "".join(render("fragment.html", sorted({span.label for span in sentence.spans}), sentence=sentence))

@@ -34,6 +34,7 @@ class Options(NamedTuple):
     checkpoint: Path | None = None
     resume: bool = False
     start: Trained | None = None
+    only_clues: bool = False  # the tokens are blank, so `linear` needs no templates
 
 
 class Interrupted(KeyboardInterrupt):

@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter
-from typing import Any, Self
+from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from semicrf.encoding.architecture import Architecture
+from semicrf.encoding.rows import ROWS_AT_ONCE, TOKENS_AT_ONCE, Inputs, group_by_length, positions_of, real_positions
 from semicrf.formats.vectors import WordVectors
 from semicrf.knowledge.columns import distinct
 from semicrf.lattice.arrays import Ints
-from semicrf.neural.encoder import group_by_length, positions_of
-from semicrf.neural.recipes import Architecture
+from semicrf.storage import Saved, check_shapes, pack_strings, unpack_strings
 from semicrf.tagging.batch import Batch
 from semicrf.text import composed
 
@@ -79,6 +81,20 @@ class Vocabulary:
         fixed = self.fixed[[rows[word] for word in others]]
         return Vocabulary(self.architecture, trained + new + others, characters, fixed), starts
 
+    @classmethod
+    def restore(cls, architecture: Architecture, saved: Saved) -> Self:
+        arrays = saved.arrays
+        check_shapes(arrays, fixed_vectors=("words", architecture.word))
+        words, characters = unpack_strings(arrays["words"]), unpack_strings(arrays["characters"])
+        return cls(architecture, words, characters, arrays["fixed_vectors"])
+
+    def saved(self) -> Saved:
+        words, characters = pack_strings(self.words), pack_strings(self.characters)
+        return Saved({}, {"words": words, "characters": characters, "fixed_vectors": self.fixed})
+
+    def read(self, batch: Batch) -> "NumberedWords":
+        return NumberedWords(self, batch)
+
     def spell(self, token: str) -> list[int]:
         ends = token if len(token) <= 2 * _SPELLING_ENDS else token[:_SPELLING_ENDS] + token[-_SPELLING_ENDS:]
         return [
@@ -105,7 +121,11 @@ class NumberedWords:
     def groups(self, random: np.random.Generator | None, most_rows: int, most_tokens: int) -> list[Ints]:
         return group_by_length(self._batch.lengths, random, most_rows, most_tokens)
 
-    def take(self, rows: Ints, *, alone: bool = False) -> tuple[NDArray[Any], ...]:
+    def pieces(self) -> Iterator[tuple[Inputs, Ints]]:
+        for rows in self.groups(None, ROWS_AT_ONCE, TOKENS_AT_ONCE):
+            yield self.take(rows), real_positions(self._batch, rows)
+
+    def take(self, rows: Ints, *, alone: bool = False) -> Inputs:
         positions = positions_of(self._batch, rows)
         used, tokens = np.unique(self._tokens[positions], return_inverse=True)
         words, characters, trained = self._words[used], self._characters[used], self._vocabulary.trained

@@ -1,16 +1,17 @@
 """Splits words into a tokenizer's subwords, and documents into windows that an encoder can read."""
 
+from collections.abc import Iterator
 from itertools import chain, pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from semicrf.encoding.rows import ROWS_AT_ONCE, TOKENS_AT_ONCE, Inputs, group_by_length, positions_of, real_positions
+from semicrf.encoding.vocabulary import case_of
 from semicrf.knowledge.columns import distinct
 from semicrf.lattice.arrays import Ints
-from semicrf.neural.encoder import group_by_length, positions_of
-from semicrf.neural.vocabulary import case_of
+from semicrf.storage import Saved, pack_strings, unpack_strings
 from semicrf.tagging.batch import Batch
 from semicrf.text import composed
 
@@ -20,8 +21,8 @@ _MOST_PIECES, _MOST_CHARACTERS = 16, 200  # the encoder reads this much of the s
 class Subwords:
     """`window` is how many subwords the encoder takes, special ones included. `unknown` stands in for no subword."""
 
-    def __init__(self, tokenizer: Tokenizer, window: int, unknown: int) -> None:
-        self.tokenizer, self.window, self.unknown = tokenizer, window, unknown
+    def __init__(self, tokenizer: Tokenizer, window: int, unknown: int, config: dict[str, Any]) -> None:
+        self.tokenizer, self.window, self.unknown, self.config = tokenizer, window, unknown, config
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is text
@@ -32,6 +33,18 @@ class Subwords:
         self.margin = self.room // 8  # the least context that a word has on each side, if its document goes on
         if self.room < 1:
             raise ValueError(f"a window of {window} has no room for a word")
+
+    @classmethod
+    def restore(cls, saved: Saved) -> Self:
+        tokenizer, settings = unpack_strings(saved.arrays["tokenizer"])[0], saved.settings["transformer"]
+        return cls(Tokenizer.from_str(tokenizer), settings["window"], settings["unknown"], settings["config"])
+
+    def saved(self) -> Saved:
+        settings = {"config": self.config, "window": self.window, "unknown": self.unknown}
+        return Saved({"transformer": settings}, {"tokenizer": pack_strings([self.tokenizer.to_str()])})
+
+    def read(self, batch: Batch) -> "NumberedSubwords":
+        return NumberedSubwords(self, batch)
 
     def split(self, words: list[str]) -> list[list[int]]:
         """A word in capitals is read in the form with the fewest pieces, or headlines would fall into letters."""
@@ -91,7 +104,16 @@ class NumberedSubwords:
         cuts = [start + (end - start) * index // count for index in range(count + 1)]
         return [(max(a - margin, lowest), min(b + margin, highest), a, b) for a, b in pairwise(cuts)]
 
-    def take(self, rows: Ints, *, alone: bool = False) -> tuple[NDArray[Any], ...]:
+    def pieces(self) -> Iterator[tuple[Inputs, Ints]]:
+        """A very long row goes a few windows at a time."""
+        for rows in self.groups(None, ROWS_AT_ONCE, TOKENS_AT_ONCE):
+            (*windows, firsts), positions = self.take(rows), real_positions(self._batch, rows)
+            firsts, positions, width = firsts[positions >= 0], positions[positions >= 0], windows[0].shape[1]
+            for first in range(0, len(windows[0]), step := max(TOKENS_AT_ONCE // width, 1)):
+                own = slice(*firsts.searchsorted([first * width, (first + step) * width]))
+                yield (*(w[first : first + step] for w in windows), firsts[None, own] - first * width), positions[own]
+
+    def take(self, rows: Ints, *, alone: bool = False) -> Inputs:
         """The rows are in order."""
         runs = rows[:, None] if alone else self._runs(rows)
         windows = [window for run in runs for window in self._windows(run, alone=alone)]

@@ -1,0 +1,1 @@
+"""Other libraries, each through one thin file over `Tagger`."""

@@ -1,0 +1,59 @@
+"""Very many names at once, as one text in which a NUL ends each, so that Python does nothing for any one of them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semicrf.compiled.decorators import ZERO, kernel
+from semicrf.compiled.functions import scramble
+from semicrf.compiled.tables import Keys, Table, empty_table, expect, find, find_or_add
+from semicrf.lattice.arrays import Ints
+
+END = "\0"
+_AHEAD = 16
+
+
+def joined(names: list[str]) -> str:
+    text = END.join([*names, ""])
+    return text if text.count(END) == len(names) else END.join([*(name.replace(END, r"\0") for name in names), ""])
+
+
+@kernel
+def _hash(content: NDArray[np.uint8], keys: Keys, edges: Ints) -> None:
+    key = name = edges[0] = ZERO
+    for place in range(len(content)):
+        key = (key ^ content[place]) * 0x2545F4914F6CDD1D ^ key >> 31
+        if content[place] == 0:
+            keys[name], edges[name + 1] = scramble(key), place + 1
+            key, name = ZERO, name + 1
+
+
+@kernel
+def _number(table: Table, keys: Keys, adding: bool, numbers: Ints, firsts: Ints) -> int:
+    count = 0
+    for name in range(len(keys)):
+        expect(table, keys[min(name + _AHEAD, len(keys) - 1)])
+        numbers[name] = (find_or_add(table, keys[name], count + 1) if adding else find(table, keys[name])) - 1
+        if adding and numbers[name] == count:
+            firsts[count] = name
+            count += 1
+    return count
+
+
+class Names:
+    def __init__(self, text: str) -> None:
+        self._content = text.encode(errors="surrogatepass")
+        count = self._content.count(0)
+        self.keys, self._edges = np.empty(count, np.int64), np.empty(count + 1, np.int64)
+        _hash(np.frombuffer(self._content, np.uint8), self.keys, self._edges)
+
+    def found_in(self, table: Table) -> Ints:
+        """Each one's number there less 1, which is -1 if it is absent."""
+        _number(table, self.keys, False, numbers := np.empty_like(self.keys), numbers)
+        return numbers
+
+    def distinct(self) -> tuple[list[str], Ints]:
+        """The distinct names, and each one's index among them."""
+        numbers, firsts = np.empty((2, len(self.keys)), np.int64)
+        firsts = firsts[: _number(empty_table(len(self.keys)), self.keys, True, numbers, firsts)]
+        pieces = map(slice, self._edges[firsts].tolist(), self._edges[firsts + 1].tolist())
+        return b"".join(map(self._content.__getitem__, pieces)).decode(errors="surrogatepass").split(END)[:-1], numbers
