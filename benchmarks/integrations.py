@@ -3,6 +3,7 @@
 import re
 import sys
 import tempfile
+from collections import deque
 from functools import partial
 from pathlib import Path
 
@@ -76,7 +77,7 @@ def right(test, found):
 def address_folds(arguments):
     data, ours, theirs = build_models.distinct(semicrf.read(arguments.data / "addresses" / "train.xml")), 0, 0
     for train, test in folds(data, 5):
-        ours += right(test, map(word_labels, build_models.addresses(train).tag_many(s.text for s in test)))
+        ours += right(test, map(word_labels, build_models.trained(train).tag_many(s.text for s in test)))
         theirs += right(test, usaddress_recipe(train, test))
     heading("addresses wholly right", "semicrf", "usaddress")
     row(f"five folds of {len(data):,}", f"{ours / len(data):.1%}", f"{theirs / len(data):.1%}")
@@ -93,8 +94,12 @@ def address_test(arguments):
         ours, theirs = map(word_labels, tagger.tag_many(texts)), map(of_usaddress, map(usaddress.parse, texts))
         row(name, right(test, ours), right(test, theirs))
     texts = [sentence.text for sentence in train] * 5
-    times = seconds(lambda: list(tagger.tag_many(texts, False)), lambda: list(map(usaddress.parse, texts)), repeats=5)
-    row("addresses a second", *(f"{len(texts) / time:,.0f}" for time in times))
+    for name, take in {"as a stream": partial(deque, maxlen=0), "all kept in a list": list}.items():
+        jobs = (
+            lambda take=take: take(tagger.tag_many(texts, False)),
+            lambda take=take: take(map(usaddress.parse, texts)),
+        )
+        row(f"addresses a second, {name}", *(f"{len(texts) / time:,.0f}" for time in seconds(*jobs, repeats=5)))
 
 
 def references(arguments):

@@ -1,9 +1,16 @@
 """Rebuilds the built-in models from a folder that has the corpora `addresses` and `references`."""
 
+import argparse
+import random
+import shutil
 from pathlib import Path
 
+import semicrf
 from semicrf import Sentence
+from semicrf.linear.model import LinearModel
+from semicrf.linear.packing import compacted
 
+FEATURES_KEPT = 0.5  # so that both models fit in 10 MB
 BUILT_IN = Path(__file__).parent.parent / "src" / "semicrf" / "built_in"
 # How people paste text.
 CHANGES = {
@@ -33,20 +40,16 @@ def varied(sentences):
     return [changed(s, change) for s in distinct(sentences) for change in (str, *generator.sample(ways, 2))]
 
 
-def addresses(sentences):
-    lists = tomllib.loads(Path(__file__).with_name("address_words.toml").read_text())
-    words = {name: [word.strip().lower() for word in text.split(",")] for name, text in lists.items()}
-    dictionaries = {name: [word + mark for word in own for mark in ("", ".", ",", ".,")] for name, own in words.items()}
-    return semicrf.train(varied(sentences), dictionaries=dictionaries)
-
-
-def references(sentences):
-    return semicrf.train(varied(sentences))
+def trained(sentences):
+    tagger = semicrf.train(varied(sentences))
+    model = LinearModel(tagger.model.labels, compacted(tagger.model.saved(), FEATURES_KEPT))
+    return semicrf.Tagger(model, tagger.decoders, tagger.splitter)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    addresses(semicrf.read(data / "addresses" / "train.xml")).save(BUILT_IN / "addresses")
-    references(semicrf.read(data / "references" / "core.xml")).save(BUILT_IN / "references")
+    for name, file in {"addresses": "train.xml", "references": "core.xml"}.items():
+        trained(semicrf.read(data / name / file)).save(BUILT_IN / name)
+        shutil.copyfile(data / name / "LICENSE", BUILT_IN / name / "LICENSE")

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """For work that makes many objects and no cycles."""
-    was_running = gc.isenabled()
-    gc.disable()
+    if was_running := gc.isenabled():  # a thread that finds it paused leaves it to the one that paused it
+        gc.disable()
     try:
         yield
     finally:

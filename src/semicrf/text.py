@@ -208,6 +208,8 @@ class Splitter:
         Every character but white space is in a token, so each is found by searching on from the one before.
         A sentence ends at a blank line, or at a mark that ended the corpus's sentences.
         """
+        if self.unit == "space" and not self.sentence_ends and text.isascii() and "\n" not in text:
+            return (pieces := text.split()), [len(pieces)]
         tokens: list[str] = []
         ends, spaced = self.sentence_ends, self.unit != "character"
         cuts, marks = {0}, []

@@ -99,10 +99,10 @@ class LinearModel:
 
     def stored_weights(self, level: str) -> Floats:
         """Of the features and then the clues."""
-        arrays = self._saved.arrays
-        return np.concatenate(
-            [arrays[name] for name in (f"{level}_weights", f"{level}_clue_weights") if name in arrays]
-        )
+        settings, arrays = self._saved
+        own, clues = arrays[f"{level}_weights"], arrays.get(f"{level}_clue_weights")
+        own = own * np.float32(settings[f"{level}_step"]) if own.dtype == np.int8 else own
+        return own if clues is None else np.concatenate([own, clues])
 
     def read(self, batch: Batch) -> tuple[Features, NumberedClues | None, Floats]:
         words = find_words(batch)

@@ -63,3 +63,13 @@ def to_saved(
         arrays["vector_words"], arrays["vectors"] = pack_strings(vectors.words), vectors.values
         arrays["vector_weights"] = weights.dense[:, : vectors.values.shape[1], : len(ROLES) * named]
     return Saved({f"{level}_templates": list(listed) for level, listed in zip(LEVELS, templates, strict=True)}, arrays)
+
+
+def compacted(saved: Saved, share: float) -> Saved:
+    """With that share of the tokens' features, the strongest, at a byte for each weight."""
+    weights = saved.arrays["token_weights"].astype(np.float32)
+    kept = np.sort(np.argsort(-np.ptp(weights, axis=1), kind="stable")[: round(share * len(weights))])
+    step = float(abs(weights).max()) / 127
+    arrays = {name: saved.arrays[name][kept] for name in ("token_templates", "token_values")}
+    arrays["token_weights"] = np.rint(weights[kept] / step).astype(np.int8)
+    return Saved(saved.settings | {"token_step": step}, saved.arrays | arrays)

@@ -41,7 +41,9 @@ def spans_by_sentence(
     joined, cuts = batch.text, [0, *after.tolist()]
     texts = [joined[left:right] for left, right in zip(batch_lefts, batch_rights, strict=True)]
     for index in (index for index in own_text if cuts[index] < cuts[index + 1]):
-        text, offsets = sentences[index].text, sentences[index].offsets
+        if (text := sentences[index].text) == " ".join(sentences[index].tokens):
+            continue
+        offsets = sentences[index].offsets
         for span in range(cuts[index], cuts[index + 1]):
             left, right = offsets[starts[span]][0], offsets[ends[span] - 1][1]
             texts[span], lefts[span], rights[span] = text[left:right], left, right

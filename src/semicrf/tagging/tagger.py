@@ -9,6 +9,7 @@ from itertools import chain
 
 import numpy as np
 
+from semicrf.collector import collector_paused
 from semicrf.constraints import Constraint
 from semicrf.errors import InputError
 from semicrf.knowledge.dictionary import Dictionary, Entries
@@ -123,7 +124,8 @@ class Tagger:
         self, work: Callable[[Job], list[Sentence]], sentences: Iterable[Sentence], threads: int | None
     ) -> Iterator[Sentence]:
         workers = 1 if self.model.threaded else thread_count(threads)
-        return chain.from_iterable(in_order(work, jobs_of(sentences), workers))
+        # A collection for every few hundred spans would take a third of the time of a caller that keeps them.
+        return chain.from_iterable(in_order(collector_paused()(work), jobs_of(sentences), workers))
 
     def lattices(self, layout: Layout) -> list[Parts]:
         """Those of the decoder, for a layout that has a token."""
