@@ -49,4 +49,5 @@ def clues_at(clues: Sparse, positions: Ints) -> tuple[Ints, Ints, Floats]:
 def context_of(batch: Batch, numbering: Numbering) -> Context:
     firsts, every = np.zeros(len(batch.tokens), bool), np.arange(len(batch.tokens))
     firsts[batch.firsts[batch.lengths > 0]] = True
-    return Context(firsts, *mentions_in(batch), *clues_at(number_clues(numbering, batch), every))
+    groups, others = mentions_in(batch)
+    return Context(firsts, groups, others, *clues_at(number_clues(numbering, batch), every))

@@ -23,7 +23,7 @@ def _records(table: Any) -> Iterator[dict[str, Any]]:
     if hasattr(table, "iloc"):
         yield from json.loads(table.to_json(orient="records", default_handler=str))
         return
-    kinds = {column: getattr(kind, "feature", None) for column, kind in (table.features or {}).items()}
+    kinds: dict[str, Any] = {column: getattr(kind, "feature", None) for column, kind in (table.features or {}).items()}
     names = {column: kind.names for column, kind in kinds.items() if hasattr(kind, "names")}
     for row in table.with_format(None):
         yield row | {c: [own[n] if n >= 0 else UNKNOWN for n in row[c]] for c, own in names.items() if row[c]}

@@ -4,7 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, pairwise
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from semicrf.lattice import inference
 from semicrf.lattice.arrays import ROLES, SINGLE, Parts
 from semicrf.lattice.masks import roles_in
 from semicrf.linear import training
+from semicrf.linear.model import LinearModel
 from semicrf.schemes import split_tag, to_spans
 from semicrf.spans import OUTSIDE, Sentence
 from semicrf.tagging.batch import Batch
@@ -109,7 +110,8 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         dev = None if X_dev is None or y_dev is None else self._corpus(X_dev, list(y_dev), corpus.labels)
         epochs = self.max_iterations if (self.max_iterations or training.EPOCHS) < training.EPOCHS else None
         options = Options("linear", self.random_state or 0, epochs, self._threads, lambda _: None, only_clues=True)
-        self.model_, decoders = training.train(corpus, dev, None, options)
+        model, decoders = training.train(corpus, dev, None, options)
+        self.model_ = cast(LinearModel, model)
         self.decoding_, self.classes_ = decoders["hscrf"], list(dict.fromkeys(chain.from_iterable(tags)))
         self._learn_spellings(corpus, list(chain.from_iterable(tags)))
         return self

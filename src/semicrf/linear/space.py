@@ -29,8 +29,8 @@ class FeatureSpace:
     ) -> None:
         batch, self._old = corpus.batch, old
         self._vectors = old.vectors if old else None if vectors is None else Vectors.of(vectors)
-        own: list[tuple[str, ...]] = [("bias",), ("length",)] if only_clues else [TOKEN_TEMPLATES, SEGMENT_TEMPLATES]
-        self._templates = old.templates if old else own
+        chosen: list[tuple[str, ...]] = [("bias",), ("length",)] if only_clues else [TOKEN_TEMPLATES, SEGMENT_TEMPLATES]
+        self._templates = old.templates if old else chosen
         self._words = words = find_words(batch)
         self._lexicon = learn_lexicon(corpus, words, folds, old.lexicon if old else None)
         known = old.extractor.identities() if old else [np.empty((0, 1 + PARTS), np.int64)] * 2

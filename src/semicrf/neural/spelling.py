@@ -53,7 +53,7 @@ class CharacterLM(nn.Module):
         places = ((ends - widths + 1)[..., None] + torch.arange(spelt.shape[2], device=spelt.device)) * (
             spelt != PADDING
         )
-        stream = torch.zeros_like(spelt[:, 0, :1]).expand(-1, ends.max() + 1)  # type: ignore[arg-type]
+        stream = torch.zeros_like(spelt[:, 0, :1]).expand(-1, ends.max() + 1)  # type: ignore[call-overload]
         stream = stream.scatter(1, places.flatten(1), spelt.flatten(1))
         stream = functional.pad(stream[:, 1:], (1, 0), value=WORD_EDGE)
         after, before = self.reader(self.dropout(self.embedding(stream)), ends[:, -1] + 1, ends, ends - widths)
