@@ -1,4 +1,4 @@
-"""Models that earlier releases saved, from the example corpus and random vectors. They are never rebuilt."""
+"""Models that earlier releases saved, from the example corpus and random weights. They are never rebuilt."""
 
 import json
 from pathlib import Path
