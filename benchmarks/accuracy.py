@@ -1,11 +1,10 @@
 """Test F1 of the linear model with default settings, beside both of CRFsuite's trainers."""
 
-from statistics import mean, stdev
+from statistics import mean
 
-from common import CORPORA, argument_parser, files, heading, row, yardstick
+from common import CORPORA, argument_parser, files, heading, row, spread, yardstick
 
 import semicrf
-from semicrf.evaluation import analyse
 
 SEEDS = range(3)
 
@@ -14,33 +13,27 @@ def f1(tagger, test, *, documents):
     return 100 * semicrf.evaluate(test, tagger.tag_many(test if documents else [s.tokens for s in test], False)).f1
 
 
-def spread(scores):
-    return f"{mean(scores):.2f} ± {stdev(scores):.2f}"
-
-
 def compare(arguments, sentences=None):
     crfsuite, gains = yardstick(arguments), []
-    with_dev = [] if sentences else ["with dev", "gain", "calibration error: no dev, dev"]
+    with_dev = [] if sentences else ["with dev", "gain"]
     heading("corpus", "CRFsuite L-BFGS", "CRFsuite perceptron", "semicrf", "gain", *with_dev)
     for corpus in CORPORA:
         train, dev, test = (path and semicrf.read(path) for path in files(arguments, corpus))
         train = train[:: len(train) // sentences][:sentences] if sentences else train
         plain = [[crfsuite.Sentence(s.tokens, list(map(tuple, s.spans))) for s in part] for part in (train, test)]
         theirs = [crfsuite.run(*plain, algorithm)["f1"] for algorithm in ("lbfgs", "ap")]
-        cells, errors = [], []
+        cells = []
         for held_out in [None] if sentences else [None, dev]:
             taggers = [semicrf.train(train, held_out, seed=seed) for seed in SEEDS]
             scores = [f1(tagger, test, documents=held_out is not None) for tagger in taggers]
             cells += [spread(scores), mean(scores) - max(theirs)]
-            errors.append(f"{analyse(test, taggers[0].tag_many(test)).calibration.error:.3f}")
         gains.append(cells[1::2])
-        row(corpus, *theirs, *cells, *([] if sentences else [", ".join(errors)]))
+        row(corpus, *theirs, *cells)
     row(
         "mean",
         "",
         "",
         *(cell for column in zip(*gains, strict=True) for cell in ("", mean(column))),
-        *[""] * (not sentences),
     )
 
 
