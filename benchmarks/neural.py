@@ -15,6 +15,8 @@ from semicrf.schemes import Scheme, to_tags
 class Softmax(torch.nn.Module):
     """A classifier over BIOES tags, to stand where HSCRF does."""
 
+    caps, twins = None, 1
+
     def __init__(self, size, labels, max_length, outside):
         super().__init__()
         self.tags = {
@@ -48,7 +50,7 @@ def epoch(train, vectors, model):
             raise EpochOver
 
     with contextlib.suppress(EpochOver):
-        semicrf.train(train, train[:9], model, vectors=vectors, threads=2, progress=follow)
+        semicrf.train(train, train[:99], model, vectors=vectors, threads=2, progress=follow)
     return times[-1] - times[0]
 
 
