@@ -50,5 +50,6 @@ def test_the_reference_has_every_name_command_and_option():
 def test_links_lead_to_a_page_and_a_heading():
     for page in PAGES:
         for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-            headings = re.findall(r"^#+ (.*)", (page.parent / path if path else page).read_text("utf-8"), re.MULTILINE)
+            text = (page.parent / path if path else page).read_text("utf-8", "replace")
+            headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
             assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
