@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from semicrf.cli.options import Threads
 from semicrf.cli.progress import progress_bar
 from semicrf.cli.terminal import announce_compiling, harmless
 from semicrf.errors import InputError
@@ -35,7 +36,7 @@ def reproduce(
     seeds: Annotated[str, Option(metavar="LIST", help="The paper has ten runs of each: 0-9.")] = "0-2",
     recipe: Annotated[str, Option(metavar="NAME", help="fast, or paper for Ye & Ling's settings.")] = "fast",
     epochs: Annotated[int | None, Option(min=1, metavar="N", help="If not the recipe's number.")] = None,
-    threads: Annotated[int | None, Option(min=1, metavar="N", help="By default, one for each core.")] = None,
+    threads: Threads = None,
     device: Annotated[str | None, Option(metavar="NAME", help="By default, a GPU if there is one.")] = None,
 ) -> None:
     """Run Ye & Ling's experiments and print their tables. Run it again to go on, or to add rows and seeds."""

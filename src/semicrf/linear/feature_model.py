@@ -15,7 +15,7 @@ from semicrf.lattice.arrays import ROLES, Parts, pad_labels
 from semicrf.lattice.assembly import NOMINAL_CAP, Triple
 from semicrf.lattice.kernels import Segments
 from semicrf.preparation import flatten
-from semicrf.spans import OUTSIDE, Sentence
+from semicrf.spans import OUTSIDE, Sentence, Span
 from semicrf.storage import Saved, pack_strings, read_model, unpack_strings, write_model
 from semicrf.text import Splitter
 
@@ -141,7 +141,7 @@ class FeatureModel:
                 fault = "is longer than max_length, or not within the sentence"
             else:
                 continue
-            place = sentence.source.of_token(start) if sentence.source else f"Sentence {index}"
+            place = sentence.place(Span(start, end, label), f"Sentence {index}")
             raise InputError(f"{place}: the segment {(start, end, label)} {fault}.")
         return [(start, end, self.labels.index(label)) for start, end, label in segments]
 

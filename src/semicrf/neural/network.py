@@ -104,14 +104,15 @@ class Network(nn.Module):
             memory.write(positions[real], states[real])
             shown = torch.rand(len(rows), 1, 1, device=self.device) >= self._noise.documents
             states = self.mentions(states, memory.read(positions) * shown)
-        unknown = torch.from_numpy(gold.unknown[places]) if gold.unknown[places].any() else None
+        free = gold.unknown[places]
+        unknown = torch.from_numpy(free) if free.any() else None
         layers: list[tuple[SpanLayer, Tensor]] = [(self.output, self._for_segments(states))] if self.output else []
         layers += [(self.chain, states)] if self.chain else []
         for layer, given in layers:
             loss = loss + gold.row_weight * layer(
                 given, gold.spans, lengths, unknown=unknown, unmarked_cost=gold.cost or 0
             )
-        expected = 0.0 if gold.cost is None else _tokens_in_spans(*layers[0], lengths, gold, gold.unknown[places])
+        expected = 0.0 if gold.cost is None else _tokens_in_spans(*layers[0], lengths, gold, free)
         return torch.as_tensor(loss), expected
 
     def score(

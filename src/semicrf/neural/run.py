@@ -58,7 +58,7 @@ class Run:
         memory = Memory(batch, network.architecture.output).to(network.device) if network.mentions else None
         clues = number_clues(network.clues.numbering, batch) if network.clues else None
         self._numbered, self._beside = network.encoder.reader.read(batch), Beside(clues, memory)
-        shared = {id(value): value for value in vars(network.encoder).values() if not isinstance(value, dict)}
+        shared = {id(network.encoder.reader): network.encoder.reader}
         self.average = copy.deepcopy(network, shared).requires_grad_(False).eval()  # the vocabulary is not copied
         self._best: dict[str, torch.Tensor] = {}
         self._now = _Standing(cost=corpus.partial.cost if corpus.partial else None)
