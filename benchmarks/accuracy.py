@@ -2,7 +2,8 @@
 
 from statistics import mean
 
-from common import CORPORA, argument_parser, files, heading, row, spread, yardstick
+from common import CORPORA, argument_parser, files, heading, row, spread
+from crfsuite import yardstick
 
 import semicrf
 

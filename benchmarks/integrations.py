@@ -10,7 +10,8 @@ from pathlib import Path
 import pycrfsuite
 import sklearn_crfsuite
 import usaddress
-from common import argument_parser, files, heading, row, seconds, yardstick
+from common import argument_parser, files, heading, row, seconds
+from crfsuite import yardstick
 
 import semicrf
 from semicrf.evaluation.validation import folds

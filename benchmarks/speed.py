@@ -6,7 +6,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from common import argument_parser, crfsuite_tagger, files, heading, row, seconds, train_crfsuite, yardstick
+from common import argument_parser, files, heading, row, seconds
+from crfsuite import crfsuite_tagger, train_crfsuite, yardstick
 
 import semicrf
 

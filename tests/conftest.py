@@ -1,12 +1,17 @@
+import os
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 
 import semicrf
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
+
+if not torch.cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"  # Triton reads it when anything first imports it
 
 ROOT = Path(__file__).parent.parent
 
@@ -44,7 +49,6 @@ def data():
 @pytest.fixture(scope="session")
 def tiny_encoder(corpus, tmp_path_factory):
     """The folder of a random BERT with a window of 32, which knows the example's short words and spells the others."""
-    import torch
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
     from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from semicrf.nn.autograd import Scores
+from semicrf.nn.engine import Scores
 from semicrf.nn.lattice import TensorLattice
 
 GOLD = [[(0, 4, 1), (4, 5, 0)], [(0, 1, 0), (1, 3, 0)]]

@@ -4,7 +4,7 @@ Rows lie end to end along one axis of positions, and every last axis is the labe
 Padding is forbidden by the transitions and the start scores, so other arrays may hold any score there.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,23 @@ Ints = NDArray[np.signedinteger[Any]]
 
 SINGLE, BEGIN, INSIDE, END = range(4)
 ROLES = ("single", "begin", "inside", "end")
+
+
+class Rows(Protocol):
+    """The sizes of a batch, as in `Parts`, wherever its scores are."""
+
+    @property
+    def firsts(self) -> Ints: ...
+    @property
+    def lengths(self) -> Ints: ...
+    @property
+    def twins(self) -> int: ...
+    @property
+    def positions(self) -> int: ...
+    @property
+    def labels(self) -> int: ...
+    @property
+    def longest(self) -> int: ...
 
 
 class Parts(NamedTuple):
@@ -33,6 +50,20 @@ class Parts(NamedTuple):
     # With 2, a label y is two on these axes, 2y for one token and 2y + 1 for more, so that moves can tell them apart.
     # Segments that are given or returned always have the label y.
     twins: int = 1
+
+    @property
+    def positions(self) -> int:
+        return len(self.token)
+
+    @property
+    def labels(self) -> int:
+        """With twins counted once."""
+        return int(self.transitions.shape[2]) // self.twins
+
+    @property
+    def longest(self) -> int:
+        """L."""
+        return len(self.length) - 1
 
 
 class Chart(NamedTuple):

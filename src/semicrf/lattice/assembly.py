@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from semicrf.compiled.lanes import padded
 from semicrf.errors import InputError
-from semicrf.lattice.arrays import ROLES, Floats, Ints, Parts, pad_labels
+from semicrf.lattice.arrays import ROLES, Floats, Ints, Parts, Rows, pad_labels
 from semicrf.lattice.copying import LARGEST_SCORE, copy_scores
 from semicrf.lattice.kernels import Segments
 from semicrf.lattice.shapes import ARRAYS, real, row_lengths, sizes_of
@@ -65,28 +65,32 @@ def _transitions(given: Floats, tokens: Ints) -> Floats:
     return moves.reshape(math.prod(given.shape[:2]), given.shape[2] if given.ndim == 5 else 1, labels, padded(labels))
 
 
-def _caps(max_length: MaxLength, labels: int) -> tuple[int, ...]:
+def caps_of(max_length: MaxLength, labels: int, most: int | None) -> tuple[int, ...]:
+    """Each label's cap, which is no more than `most`."""
     given: Any = max_length.tolist() if isinstance(max_length, np.ndarray) else max_length
     if given is None:
-        return (_UNCAPPED,) * labels
+        return (most or _UNCAPPED,) * labels
     listed = given if isinstance(given, Sequence) else [given] * labels
     caps = tuple([_UNCAPPED if cap is None else int(cap) if isinstance(cap, _INTEGERS) else 0 for cap in listed])
     if len(caps) != labels or min(caps) < 1:
         raise InputError(
             f"max_length is {max_length!r}; expected a positive integer or None, or one for each of {labels} labels."
         )
-    return caps
+    return tuple([min(cap, most) for cap in caps]) if most else caps
+
+
+def longest_whole(caps: tuple[int, ...], scored: int, n: int) -> int:
+    """L, for rows of `n` tokens. `scored` is the L of the caller's arrays."""
+    return max(1, scored, *[cap for cap in set(caps) if cap < max(n, NOMINAL_CAP)])
 
 
 @lru_cache(maxsize=16)
-def _length_limits(caps: tuple[int, ...], longest: int) -> Floats:
+def length_limits(caps: tuple[int, ...], longest: int) -> Floats:
     """The length part with no scores but the caps."""
     return pad_labels(np.where(np.arange(longest + 1)[:, None] < np.array(caps, float), 0.0, -np.inf))
 
 
-def _length_part(given: Floats | None, caps: tuple[int, ...], scored: int, n: int) -> Floats:
-    """`scored` is the L of the caller's arrays."""
-    limits = _length_limits(caps, max(1, scored, *[cap for cap in set(caps) if cap < max(n, NOMINAL_CAP)]))
+def _length_part(given: Floats | None, limits: Floats) -> Floats:
     if given is None:
         return limits.copy()
     length = _checked("length_scores", given)[:, 0]
@@ -113,20 +117,19 @@ def assemble(
     tokens = np.full(batch, n) if sizes is None else row_lengths(sizes, batch, n)
     n, width = int(tokens.max(initial=0)) if n is None else n, padded(labels)
 
-    caps = _caps(max_length, labels)
+    caps = caps_of(max_length, labels, scored if token is None and span is not None else None)
     if span is None:
         span = np.empty((batch * n, 0, width), dtype)
     else:
         span = _checked("scores", span, dtype, tokens, by_length=True).reshape(batch * n, scored, width)
     if token is None:
         token = np.zeros((batch * n, len(ROLES), width), dtype)
-        caps = caps if scores is None else tuple([min(cap, scored) for cap in caps])
     else:
         token = _checked("token_scores", token, dtype, tokens, copies=len(ROLES) if token.ndim == 3 else 1)
     return Parts(
         token.reshape(batch * n, len(ROLES), width),
         span,
-        _length_part(length, caps, scored, n),
+        _length_part(length, length_limits(caps, longest_whole(caps, scored, n))),
         _transitions(np.zeros((labels, labels)) if moves is None else moves, tokens),
         _checked("start_scores", np.zeros(labels) if start is None else start)[0, 0],
         _checked("end_scores", np.zeros(labels) if end is None else end)[0, 0],
@@ -135,28 +138,28 @@ def assemble(
     )
 
 
-def check_rows(spans: Sized, parts: Parts) -> None:
-    if len(spans) != len(parts.lengths):
-        raise InputError(f"Got {len(spans)} lists of spans; expected one for each of the {len(parts.lengths)} rows.")
+def check_rows(spans: Sized, rows: Rows) -> None:
+    if len(spans) != len(rows.lengths):
+        raise InputError(f"Got {len(spans)} lists of spans; expected one for each of the {len(rows.lengths)} rows.")
 
 
 def assemble_segments(
     spans: SpanRows,
-    parts: Parts,
+    rows: Rows,
     *,
     whole_paths: bool,
     outside: int | None = None,
     unknown: NDArray[np.bool_] | None = None,
 ) -> Segments:
-    """One list of `(start, end, label)` for each row, checked against the parts.
+    """One list of `(start, end, label)` for each row, checked against its size.
 
     Whole paths are put in order, and must cover every token unless there is an `outside` label for the others.
     They leave out the other tokens that are `unknown[row, position]`.
     """
-    labels, bounds = parts.transitions.shape[2] // parts.twins, [0]
+    labels, bounds = rows.labels, [0]
     triples: list[Triple] = []
-    check_rows(spans, parts)
-    for row, (given, n) in enumerate(zip(spans, parts.lengths.tolist(), strict=True)):
+    check_rows(spans, rows)
+    for row, (given, n) in enumerate(zip(spans, rows.lengths.tolist(), strict=True)):
         try:
             segments = [(start.__index__(), end.__index__(), label.__index__()) for start, end, label in given]
         except (AttributeError, TypeError, ValueError):

@@ -11,6 +11,7 @@ from semicrf.errors import InputError
 from semicrf.lattice import inference
 from semicrf.lattice.arrays import Counts, Floats, Parts
 from semicrf.lattice.assembly import MaxLength, SpanRows, assemble, assemble_segments
+from semicrf.lattice.kernels import Segments
 from semicrf.lattice.search import sample_paths, top_paths
 from semicrf.spans import Span, spans_from_columns
 from semicrf.threads import in_order, thread_count
@@ -19,6 +20,12 @@ from semicrf.threads import in_order, thread_count
 class RankedPath(NamedTuple):
     spans: list[Span[int]]
     log_prob: float
+
+
+def spans_by_row(segments: Segments) -> list[list[Span[int]]]:
+    bounds, *columns = (column.tolist() for column in segments)
+    spans = spans_from_columns(*columns)
+    return [spans[first:last] for first, last in pairwise(bounds)]
 
 
 class Lattice:
@@ -142,9 +149,7 @@ class Lattice:
 
     def best(self) -> list[list[Span[int]]]:
         """The Viterbi path of each row: every segment, with labels as indices."""
-        bounds, *columns = (column.tolist() for column in inference.best_paths(self._parts, self._threads))
-        spans = spans_from_columns(*columns)
-        return [spans[first:last] for first, last in pairwise(bounds)]
+        return spans_by_row(inference.best_paths(self._parts, self._threads))
 
     def top_k(self, k: int) -> list[list[RankedPath]]:
         """For each row its `k` best paths, or all if it has fewer, best first, as `(spans, log_prob)`."""

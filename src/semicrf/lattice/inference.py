@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semicrf.errors import InputError
-from semicrf.lattice.arrays import NO_COUNTS, Counts, Floats, Ints, Parts, new_chart, new_counts
+from semicrf.lattice.arrays import NO_COUNTS, Counts, Floats, Ints, Parts, Rows, new_chart, new_counts
 from semicrf.lattice.backtrace import new_walk
 from semicrf.lattice.kernels import Segments, best_rows, list_segments, score_paths, sum_rows
 from semicrf.lattice.semirings import LOG, PROBABILITY
@@ -58,8 +58,9 @@ def _sum(
     return log_z
 
 
-def _twinned(parts: Parts, segments: Segments) -> Segments:
-    if parts.twins == 1:
+def twinned(rows: Rows, segments: Segments) -> Segments:
+    """With the labels that the kernels know them by."""
+    if rows.twins == 1:
         return segments
     return segments._replace(labels=2 * segments.labels + (segments.ends - segments.starts > 1))
 
@@ -77,7 +78,7 @@ def expected_counts(parts: Parts, threads: int = 1, span_lengths: int | None = N
 def segment_probabilities(parts: Parts, segments: Segments, threads: int = 1) -> Floats:
     """The marginal of each segment, however long."""
     answers = np.zeros(len(segments.starts))
-    require_paths(_sum(parts, threads, NO_COUNTS, _twinned(parts, segments), answers))
+    require_paths(_sum(parts, threads, NO_COUNTS, twinned(parts, segments), answers))
     return answers
 
 
@@ -93,13 +94,16 @@ def best_paths(parts: Parts, threads: int = 1, below: int | None = None) -> Segm
 
     _share_rows(work, parts, threads)
     require_paths(scores)
-    columns = np.empty((3, positions), np.int64)
-    found = Segments(np.empty(len(scores) + 1, np.int64), columns[0], columns[1], columns[2])
-    if parts.twins > 1:
-        labels //= parts.twins
-    count = list_segments(
-        parts.firsts, parts.lengths, ends, labels, parts.token.shape[2] if below is None else below, found
-    )
+    return walked_segments(parts, ends, labels, below)
+
+
+def walked_segments(rows: Rows, ends: Ints, labels: Ints, below: int | None = None) -> Segments:
+    """From the end and the label of each segment, which are at its first position."""
+    columns = np.empty((3, len(ends)), np.int64)
+    found = Segments(np.empty(len(rows.lengths) + 1, np.int64), columns[0], columns[1], columns[2])
+    if rows.twins > 1:
+        labels //= rows.twins
+    count = list_segments(rows.firsts, rows.lengths, ends, labels, rows.labels if below is None else below, found)
     return Segments(found.bounds, found.starts[:count], found.ends[:count], found.labels[:count])
 
 
@@ -115,5 +119,5 @@ def only(segments: Segments, chosen: NDArray[np.bool_]) -> Segments:
 def path_scores(parts: Parts, paths: Segments, counts: Counts = NO_COUNTS) -> Floats:
     """The score of one whole segmentation for each row. The paths' own counts are taken from any `counts` given."""
     scores = np.empty(len(parts.lengths))
-    score_paths(parts, _twinned(parts, paths), counts, scores)
+    score_paths(parts, twinned(parts, paths), counts, scores)
     return scores

@@ -1,11 +1,12 @@
 """Ye & Ling's joint decoding: lattices over the same rows each propose paths, and the sum of their scores chooses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from semicrf.lattice import inference, search
-from semicrf.lattice.arrays import Parts
+from semicrf.lattice.arrays import Floats, Parts
 from semicrf.lattice.assembly import assemble_segments
 from semicrf.lattice.distribution import RankedPath
 from semicrf.lattice.kernels import Segments
@@ -16,8 +17,12 @@ def best_paths(lattices: Sequence[Parts], below: int) -> Segments:
     if len(lattices) == 1:
         return inference.best_paths(lattices[0], below=below)
     proposals = [inference.best_paths(parts) for parts in lattices]
-    scores = np.array([[inference.path_scores(parts, paths) for parts in lattices] for paths in proposals])
-    winners = scores.sum(axis=1).argmax(axis=0)
+    return choose(proposals, [partial(inference.path_scores, parts) for parts in lattices], below)
+
+
+def choose(proposals: Sequence[Segments], judges: Sequence[Callable[[Segments], Floats]], below: int) -> Segments:
+    """Likewise, given each lattice's proposal and what scores paths in it."""
+    winners = np.array([[judge(paths) for judge in judges] for paths in proposals]).sum(axis=1).argmax(axis=0)
     chosen = []
     for index, paths in enumerate(proposals):
         rows = inference.rows_of(paths)

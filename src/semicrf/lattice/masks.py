@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from semicrf.lattice.arrays import BEGIN, END, INSIDE, ROLES, SINGLE, Floats, Ints, Parts
+from semicrf.lattice.arrays import BEGIN, END, INSIDE, ROLES, SINGLE, Floats, Ints, Parts, Rows
 from semicrf.lattice.kernels import Segments
 
 
@@ -34,11 +34,15 @@ def force(mask: Floats, starts: Ints, ends: Ints, labels: Ints) -> None:
     mask[cells] = kept
 
 
-def agreeing(parts: Parts, known: Segments, outside: int | None = None, cost: float = 0.0) -> Parts:
-    """The paths that hold every `known` segment. Each of their other spans pays `cost`, unless it is `outside`."""
-    mask = new_mask(len(parts.token), parts.transitions.shape[2] // parts.twins)
-    firsts = parts.firsts.repeat(np.diff(known.bounds))
+def agreement(rows: Rows, known: Segments, outside: int | None = None, cost: float = 0.0) -> Floats:
+    """Leaves the paths that hold every `known` segment. Each other span pays `cost`, unless it is `outside`."""
+    mask = new_mask(rows.positions, rows.labels)
+    firsts = rows.firsts.repeat(np.diff(known.bounds))
     mask[:, [SINGLE, BEGIN]] = np.where(np.arange(mask.shape[2]) == outside, 0.0, -cost)
     mask[firsts + known.starts] = 0
     force(mask, firsts + known.starts, firsts + known.ends, known.labels)
-    return masked(parts, mask)
+    return mask
+
+
+def agreeing(parts: Parts, known: Segments, outside: int | None = None, cost: float = 0.0) -> Parts:
+    return masked(parts, agreement(parts, known, outside, cost))

@@ -45,7 +45,7 @@ class Beside(NamedTuple):
 
 @torch.no_grad()
 def _tokens_in_spans(layer: SpanLayer, states: Tensor, lengths: Ints, gold: Gold, unknown: NDArray[np.bool_]) -> float:
-    parts = layer.lattice(states, lengths).parts
+    parts = layer.lattice(states, lengths).engine.parts
     known = assemble_segments(gold.spans, parts, whole_paths=True, outside=layer.outside, unknown=unknown)
     _, counts = inference.expected_counts(agreeing(parts, known, layer.outside, gold.cost or 0))
     return float(counts.token[..., : (layer.num_labels - 1) * parts.twins].sum())

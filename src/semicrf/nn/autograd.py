@@ -1,6 +1,6 @@
 """The lattice under autograd. The gradient of log Z is the marginals, which the kernels already give."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,61 +9,43 @@ from torch import Tensor
 
 from semicrf.errors import InputError
 from semicrf.lattice import inference
-from semicrf.lattice.arrays import NO_COUNTS, ROLES, Counts, Floats, Parts
-from semicrf.lattice.copying import weigh_counts
+from semicrf.lattice.arrays import Floats, Parts
 from semicrf.lattice.kernels import Segments
+from semicrf.lattice.shapes import Shape
+from semicrf.nn.engine import TOKEN, Engine, Known, Scores, Shapes, device_of, precision
 
 _NUDGE = 1e-5  # balances a central difference's own error against float64's rounding
 
 
-class Scores(NamedTuple):
-    """As the arguments of `semicrf.Lattice` with the same names."""
-
-    scores: Tensor | None
-    transitions: Tensor | None
-    token_scores: Tensor | None = None
-    length_scores: Tensor | None = None
-    start_scores: Tensor | None = None
-    end_scores: Tensor | None = None
-
-
 class Question(NamedTuple):
-    parts: Parts  # the values of the inputs
-    known: Segments | Parts | None  # a path for each row, or a lattice of the paths that may be right
+    engine: Engine  # holds the values of the inputs
+    known: Known
     strict: bool  # whether a forbidden path raises, or gives infinity
     share: float | None  # with it, the answer is the rows' sum times this
-    counting: bool  # whether a gradient may be asked for
+    shapes: Shapes | None  # of the gradients that may be asked for
+
+
+def wanted_shapes(inputs: Sequence[Tensor | None]) -> Shapes | None:
+    shapes = [given.shape if given is not None and given.requires_grad else None for given in inputs]
+    return shapes if any(shapes) else None
 
 
 def _result(values: Any, inputs: Sequence[Tensor | None]) -> Tensor:
     """On the inputs' device, in float64 if any of them is, and otherwise in float32."""
-    given = [tensor for tensor in inputs if tensor is not None]
-    result = torch.from_numpy(np.asarray(values, precision(given)))
-    return result if given[0].is_cpu else result.to(given[0].device)
+    return torch.from_numpy(np.asarray(values, precision(inputs))).to(device_of(inputs))
 
 
-def precision(inputs: Sequence[Tensor | None]) -> type:
-    return np.float64 if torch.float64 in [given.dtype for given in inputs if given is not None] else np.float32
+def _beside(gradients: Iterable[Tensor | None], inputs: Sequence[Tensor | None]) -> list[Tensor | None]:
+    """Each on its input's device. Autograd brings it to its type."""
+    return [
+        own if own is None or given is None or own.device == given.device else own.to(given)
+        for own, given in zip(gradients, inputs, strict=True)
+    ]
 
 
-def _gradients(counts: Counts, inputs: Sequence[Tensor | None], weights: Floats) -> list[Tensor | None]:
-    """The rows' counts, weighted, in the shape of each input. Autograd brings them to its type."""
+def _refuse_second_derivative() -> None:
     if torch.is_grad_enabled():
         raise NotImplementedError("The lattice has no second derivative; call backward without create_graph.")
-    token, span, length, transitions, start, end = counts
-    rows, width, dtype = len(weights), token.shape[2], precision(inputs)
-    gradients: list[Tensor | None] = []
-    for given, count in zip(inputs, (span, transitions, token, length, start, end), strict=True):
-        if given is None or not given.requires_grad:
-            gradients.append(None)
-            continue
-        gradient: Floats = np.zeros(tuple(given.shape), dtype)
-        if gradient.size and count.size:
-            folded = len(ROLES) if count is token and gradient.ndim == 3 else 1
-            total = gradient.reshape(rows if gradient.ndim > 2 else 1, -1, gradient.shape[-1])
-            weigh_counts(count.reshape(rows, -1, folded, width), weights, total)
-        gradients.append(torch.from_numpy(gradient) if given.is_cpu else torch.from_numpy(gradient).to(given))
-    return gradients
 
 
 def _refuse_forbidden(parts: Parts, paths: Segments, row: int) -> None:
@@ -83,63 +65,68 @@ class LogPartition(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, question: Question, *inputs: Tensor | None) -> Tensor:
-        (parts, paths, strict, ctx.share, counting), threads = question, torch.get_num_threads()
-        if counting:
-            result, ctx.counts = inference.expected_counts(parts, threads)
-        else:
-            result, ctx.counts = inference.log_partition(parts, threads), NO_COUNTS
-        if isinstance(paths, Segments):
-            gold = inference.path_scores(parts, paths, ctx.counts)
+        engine, known, strict, share, shapes = question
+        result, gold, ctx.gradients = engine.sums(known, shapes)
+        if gold is not None:
             if -np.inf in gold.tolist():
+                if not isinstance(known, Segments):
+                    raise InputError(
+                        f"Row {gold.argmin()}: the layer forbids every path that has the gold spans. One is too long, "
+                        "or the move into or out of it is illegal."
+                    )
                 if strict:
-                    _refuse_forbidden(parts, paths, int(gold.argmin()))
+                    _refuse_forbidden(engine.parts, known, int(gold.argmin()))
                 inference.require_paths(result)
             result -= gold
-        elif paths is not None:
-            gold, counts = inference.expected_counts(paths, threads)
-            if -np.inf in gold.tolist():
-                raise InputError(
-                    f"Row {gold.argmin()}: the layer forbids every path that has the gold spans. One is too long, or "
-                    "the move into or out of it is illegal."
-                )
-            result, ctx.counts = result - gold, Counts(*map(np.subtract, ctx.counts, counts)) if counting else NO_COUNTS
+        ctx.factor = 1.0 if share is None else share
         ctx.save_for_backward(*inputs)
-        return _result(result if ctx.share is None else sum(result.tolist()) * ctx.share, inputs)
+        return _result(result if share is None else sum(result.tolist()) * share, inputs)
 
     @staticmethod
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
-        weights = outer[0].tolist() if ctx.share is None else [outer[0].item() * ctx.share] * len(ctx.counts.start)
-        return None, *_gradients(ctx.counts, ctx.saved_tensors, np.array(weights, float))
+        _refuse_second_derivative()
+        inputs = ctx.saved_tensors
+        return None, *_beside(ctx.gradients(outer[0], ctx.factor, precision(inputs)), inputs)
+
+
+def counts_of(engine: Engine, part: int, shape: Shape, inputs: Sequence[Tensor | None], dtype: type) -> Tensor:
+    """The marginals of one part, by position, even if it has no scores by position."""
+    device, given = engine.device, inputs[part]
+    if part != TOKEN and (given is None or given.shape != shape):
+        engine = engine.moved(part, torch.zeros(shape, dtype=torch.float64, device=device))
+    sums = engine.sums(None, [shape if index == part else None for index in range(len(Scores._fields))])
+    inference.require_paths(sums.log_z)
+    counts = sums.gradients(torch.ones((), device=device), 1.0, dtype)[part]
+    assert counts is not None
+    return counts
 
 
 class Marginals(torch.autograd.Function):
-    """The counts of one part, by position.
+    """`counts_of`, with a derivative.
 
     They are a gradient of log Z, so their own gradient is its Hessian times a vector. That is how all the counts
     change as the part moves along the vector, which a central difference in float64 gives to 1e-8 or better.
     """
 
     @staticmethod
-    def forward(ctx: Any, parts: Parts, part: str, *inputs: Tensor | None) -> Tensor:
-        log_z, counts = inference.expected_counts(parts, torch.get_num_threads())
-        inference.require_paths(log_z)
-        ctx.parts, ctx.part, ctx.labels = parts, part, parts.transitions.shape[2]
+    def forward(ctx: Any, engine: Engine, part: int, shape: Shape, *inputs: Tensor | None) -> Tensor:
+        ctx.engine, ctx.part, dtype = engine, part, precision(inputs)
         ctx.save_for_backward(*inputs)
-        return _result(getattr(counts, part)[..., : ctx.labels], inputs)
+        counts = counts_of(engine, part, shape, inputs, dtype)
+        return (counts if dtype is np.float64 else counts.float()).to(device_of(inputs))
 
     @staticmethod
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
-        parts, rows = ctx.parts, len(ctx.parts.lengths)
-        scores = getattr(parts, ctx.part).astype(np.float64)
-        direction = np.zeros(scores.shape)
-        direction[..., : ctx.labels] = outer[0].numpy(force=True)
-        by_row = direction.reshape(rows, direction.size // max(rows, 1))
-        sizes = np.maximum(np.abs(by_row).max(axis=1, initial=0), 1e-300)
-        by_row *= _NUDGE / sizes[:, None]
-        nudged = (parts._replace(**{ctx.part: scores + sign * direction}) for sign in (1, -1))
-        (_, up), (_, down) = (inference.expected_counts(moved, torch.get_num_threads()) for moved in nudged)
-        change = Counts(*map(np.subtract, up, down))
-        return None, None, *_gradients(change, ctx.saved_tensors, sizes / (2 * _NUDGE))
+        _refuse_second_derivative()
+        direction, shapes = outer[0].to(ctx.engine.device).double(), wanted_shapes(ctx.saved_tensors)
+        sizes = torch.nn.functional.pad(direction.flatten(1).abs(), (0, 1), value=1e-300).amax(dim=1)
+        nudge = direction * (_NUDGE / sizes)[:, None, None, None]
+        up, down = (
+            ctx.engine.moved(ctx.part, change).sums(None, shapes).gradients(sizes, 1 / (2 * _NUDGE), np.float64)
+            for change in (nudge, -nudge)
+        )
+        changes = (None if a is None else a - b.to(a) for a, b in zip(up, down, strict=True))
+        return None, None, None, *_beside(changes, ctx.saved_tensors)
 
 
 class Constant(torch.autograd.Function):

@@ -1,16 +1,17 @@
 """A linear chain over tags, which is the lattice with segments of one token, and the spans that its tags spell."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from semicrf.errors import InputError
-from semicrf.lattice import inference
-from semicrf.lattice.arrays import SINGLE, Floats, Ints, Parts
+from semicrf.lattice.arrays import Floats, Ints, Rows
 from semicrf.lattice.assembly import check_rows
 from semicrf.lattice.kernels import Segments
+from semicrf.lattice.masks import roles_in
 from semicrf.lattice.segments import roles_of
+from semicrf.nn.lattice import TensorLattice
 from semicrf.schemes import Tag
 from semicrf.spans import OUTSIDE
 
@@ -45,21 +46,10 @@ class Scheme:
         prefixes = [_PREFIXES[role] for role in roles_of(length)] if self._closes else ["B", *"I" * (length - 1)]
         return [self._indices[prefix, str(label)] for prefix in prefixes]
 
-    def span_probabilities(self, parts: Parts, spans: Sequence[Iterable[Any]]) -> list[Floats]:
-        """The probability of each span's run of tags, followed by a tag that does not extend it.
-
-        The posterior is a Markov chain too: that is the first tag's marginal times each move's, given its tag.
-        """
-        check_rows(spans, parts)
-        shape = (max(len(parts.token), 1), *parts.transitions.shape[1:])
-        log_z, counts = inference.expected_counts(
-            parts._replace(transitions=np.broadcast_to(parts.transitions, shape).copy())
-        )
-        inference.require_paths(log_z)
-        singles, pairs = counts.token[:, SINGLE], counts.transitions[:, 0, :, : len(self.tags)]
-        answers = []
-        for row, (first, n) in enumerate(zip(parts.firsts.tolist(), parts.lengths.tolist(), strict=True)):
-            found = []
+    def _runs(self, rows: Rows, spans: Sequence[Iterable[Any]]) -> Iterator[tuple[int, int, list[int], bool]]:
+        """Each span's row, its first position, its tags, and whether it ends the row."""
+        check_rows(spans, rows)
+        for row, (first, n) in enumerate(zip(rows.firsts.tolist(), rows.lengths.tolist(), strict=True)):
             for start, end, label in spans[row]:
                 try:
                     run = self.run(label, end - start) if 0 <= start < end <= n else []
@@ -69,9 +59,22 @@ class Scheme:
                     raise InputError(
                         f"Row {row}: the span {(start, end, label)} is outside the row, or no tags spell it."
                     )
-                at = np.arange(first + start, first + end)
-                stops = pairs[first + end, run[-1]] @ ~self._extends[run[-1]] if end < n else singles[at[-1], run[-1]]
-                given = np.maximum(singles[at, run], np.finfo(float).tiny)
-                found.append(min(given[0] * np.prod(np.append(pairs[at[1:], run[:-1], run[1:]], stops) / given), 1.0))
-            answers.append(np.array(found))
-        return answers
+                yield row, first + start, run, end == n
+
+    def span_probabilities(self, lattice: TensorLattice, spans: Sequence[Iterable[Any]]) -> tuple[Floats, Ints]:
+        """The probability of each span's run of tags, followed by a tag that does not extend it; and the rows' bounds.
+
+        The posterior is a Markov chain too: that is the first tag's marginal times each move's, given its tag.
+        """
+        found, (singles, pairs) = list(self._runs(lattice.rows, spans)), lattice.chain_marginals()
+        rows, firsts, sizes, ends_row = (
+            np.array([(r, at, len(run), last) for r, at, run, last in found], int).reshape(-1, 4).T
+        )
+        tags, lasts = np.array([tag for _, _, run, _ in found for tag in run], int), sizes.cumsum() - 1
+        positions = firsts.repeat(sizes) + roles_in(sizes)[0]
+        given = singles[positions, tags].numpy(force=True)
+        onward = pairs[np.minimum(positions + 1, len(pairs) - 1), tags].numpy(force=True)
+        moves = onward[np.arange(len(tags)), np.roll(tags, -1)]
+        moves[lasts] = np.where(ends_row, given[lasts], (onward[lasts] * ~self._extends[tags[lasts]]).sum(axis=1))
+        chances = np.multiply.reduceat(moves / np.maximum(given, np.finfo(float).tiny), lasts + 1 - sizes)
+        return np.minimum(given[lasts + 1 - sizes] * chances, 1.0), rows.searchsorted(np.arange(len(spans) + 1))

@@ -10,9 +10,9 @@ from torch import Tensor, nn
 
 from semicrf.errors import InputError
 from semicrf.lattice import inference
-from semicrf.lattice.masks import agreeing
-from semicrf.nn.autograd import Scores
+from semicrf.lattice.masks import agreement
 from semicrf.nn.chain import Scheme, chain_path
+from semicrf.nn.engine import Scores
 from semicrf.nn.lattice import Lengths, TensorLattice, uncompiled
 from semicrf.nn.layer import Reduction, check_size, share_of
 from semicrf.nn.masks import Kept, flags, kept_positions
@@ -85,14 +85,14 @@ class CRF(nn.Module):
         lattice = self.lattice(kept.pack(emissions), kept.lengths)
         path, share = chain_path(gold[kept.mask], kept.lengths), share_of(reduction, kept)
         return lattice.log_loss(
-            path if unknown is None else agreeing(lattice.parts, inference.only(path, known[kept.mask])), share
+            path if unknown is None else agreement(lattice.rows, inference.only(path, known[kept.mask])), share
         )
 
     @uncompiled
     @torch.no_grad()
     def decode(self, emissions: Tensor, mask: Tensor | None = None) -> list[list[int]]:
         """The best tags of each row, one for each position that is not masked."""
-        paths = inference.best_paths(self._open(emissions, mask)[1].parts, torch.get_num_threads())
+        paths = self._open(emissions, mask)[1].engine.best_paths()
         tags = paths.labels.tolist()
         return [tags[first:last] for first, last in pairwise(paths.bounds.tolist())]
 
@@ -117,4 +117,4 @@ class CRF(nn.Module):
         if self._scheme is None:
             raise InputError("To tell which tags spell a span, the CRF needs tag_names.")
         kept, lattice = self._open(emissions, mask)
-        return lattice.constant(self._scheme.span_probabilities(lattice.parts, kept.pack_spans(spans)))
+        return lattice.constant(*self._scheme.span_probabilities(lattice, kept.pack_spans(spans)))

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from semicrf.errors import InputError
-from semicrf.nn.autograd import Scores
+from semicrf.nn.engine import Scores
 from semicrf.nn.layer import SegmentLayer, check_size
 
 

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from semicrf.lattice.arrays import ROLES
 from semicrf.lattice.segments import roles_of
-from semicrf.nn.autograd import Scores
+from semicrf.nn.engine import Scores
 from semicrf.nn.layer import SegmentLayer, check_size
 
 

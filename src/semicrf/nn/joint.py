@@ -5,6 +5,8 @@ from torch import Tensor, nn
 
 from semicrf.lattice import RankedPath, joint
 from semicrf.lattice.assembly import SpanRows
+from semicrf.lattice.distribution import spans_by_row
+from semicrf.nn.engine import Engine
 from semicrf.nn.hscrf import HSCRF
 from semicrf.nn.lattice import Lengths, uncompiled
 from semicrf.nn.layer import Reduction
@@ -51,21 +53,29 @@ class JointCRF(nn.Module):
         )
         return torch.add(first, second)
 
+    def _open(self, states: Tensor, lengths: Lengths, mask: Tensor | None) -> tuple[Kept, list[Engine]]:
+        kept = Kept(kept_positions(states, lengths, mask))
+        return kept, [layer.lattice(kept.pack(states), kept.lengths).engine for layer in (self.hscrf, self.crf)]
+
     @uncompiled
     @torch.no_grad()
     def top_k(
         self, states: Tensor, k: int, lengths: Lengths = None, *, mask: Tensor | None = None
     ) -> list[list[RankedPath]]:
         """The best `k` among both layers' best `k`. `log_prob` is the mean of the two layers' log probabilities."""
-        kept = Kept(kept_positions(states, lengths, mask))
-        lattices = [layer.lattice(kept.pack(states), kept.lengths).parts for layer in (self.hscrf, self.crf)]
+        kept, engines = self._open(states, lengths, mask)
         return [
             [RankedPath(kept.unpack_spans(row, self.hscrf.spans_of(path)), log_prob) for path, log_prob in ranked]
-            for row, ranked in enumerate(joint.top_paths(lattices, k))
+            for row, ranked in enumerate(joint.top_paths([engine.parts for engine in engines], k))
         ]
 
+    @uncompiled
+    @torch.no_grad()
     def decode(self, states: Tensor, lengths: Lengths = None, *, mask: Tensor | None = None) -> list[list[Span[int]]]:
-        return [ranked[0].spans for ranked in self.top_k(states, 1, lengths, mask=mask)]
+        kept, engines = self._open(states, lengths, mask)
+        proposals, judges = [engine.best_paths() for engine in engines], [engine.path_scores for engine in engines]
+        paths = spans_by_row(joint.choose(proposals, judges, self.hscrf.num_labels))
+        return [kept.unpack_spans(row, self.hscrf.spans_of(path)) for row, path in enumerate(paths)]
 
     def marginals(self, states: Tensor, lengths: Lengths = None, *, mask: Tensor | None = None) -> Tensor:
         return self.hscrf.marginals(states, lengths, mask=mask)

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from semicrf.errors import InputError
 from semicrf.lattice import RankedPath
 from semicrf.lattice.assembly import SpanRows, assemble_segments
-from semicrf.lattice.masks import agreeing
-from semicrf.nn.autograd import Scores
+from semicrf.lattice.masks import agreement
+from semicrf.nn.engine import Scores
 from semicrf.nn.lattice import Lengths, TensorLattice, uncompiled
 from semicrf.nn.masks import Kept, kept_positions
 from semicrf.spans import Span
@@ -88,10 +88,10 @@ class SpanLayer(nn.Module):
         Each span that a path puts there pays `unmarked_cost`, which is minus the log of its chance to go unmarked.
         """
         kept, lattice = self._open(inputs, lengths, mask)
-        parts, share, rows = lattice.parts, share_of(reduction, kept), kept.pack_spans(spans)
+        rows, share = lattice.rows, share_of(reduction, kept)
         free = None if unknown is None else kept.pack_flags("unknown", unknown)
-        gold = assemble_segments(rows, parts, whole_paths=True, outside=self.outside, unknown=free)
-        return lattice.log_loss(gold if free is None else agreeing(parts, gold, self.outside, unmarked_cost), share)
+        gold = assemble_segments(kept.pack_spans(spans), rows, whole_paths=True, outside=self.outside, unknown=free)
+        return lattice.log_loss(gold if free is None else agreement(rows, gold, self.outside, unmarked_cost), share)
 
     @uncompiled
     @torch.no_grad()

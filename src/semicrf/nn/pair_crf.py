@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from semicrf.lattice.arrays import BEGIN, END, INSIDE, ROLES, SINGLE
-from semicrf.nn.autograd import Scores
+from semicrf.nn.engine import Scores
 from semicrf.nn.layer import SpanLayer, check_size
 
 

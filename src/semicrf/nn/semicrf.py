@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from semicrf.nn.autograd import Scores
+from semicrf.nn.engine import Scores
 from semicrf.nn.layer import SegmentLayer
 
 
