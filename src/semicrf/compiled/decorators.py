@@ -3,22 +3,13 @@
 import sys
 import zlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
-import numpy as np
+from semicrf.compiled.compiler import dispatcher_for, inline_calls
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-# Kernels work in arrays that the caller allocates, so they run without Numba's reference counting (`_nrt`), whose
-# atomic operations would cost more than a short row's arithmetic.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-
-
-# Numba compiles a step anew for a literal argument. Passing this in place of 0 spares that.
-ZERO = cast(int, np.int64(0))
 
 
 @cache
@@ -32,15 +23,23 @@ def _source_digest(module_name: str) -> int:
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first call, and keep the machine code on disk if there is anywhere to write it."""
-    # Numba's cache is keyed by name and notices edits to the kernel's own file only, not to its steps in others.
-    function.__qualname__ += f"_{_source_digest(function.__module__):08x}"
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    """Compile on first call, and keep the machine code on disk. To compiled code, it is a step."""
+
+    @cache
+    def compiled() -> Callable[..., Any]:
+        # Numba's cache is keyed by name and notices edits to the kernel's own file only, not to its steps in others.
+        function.__qualname__ = f"{function.__name__}_{_source_digest(function.__module__):08x}"
+        return dispatcher_for(function)
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        return compiled()(*arguments)
+
+    inline_calls(call, function)
+    return cast(Function, call)
 
 
 def step(function: Function) -> Function:
-    """Compile into the kernels that call it. Python cannot call a step."""
-    return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    """Compile into the kernels that call it. Python may call it too, if it only calls kernels and such steps."""
+    inline_calls(function, function)
+    return function

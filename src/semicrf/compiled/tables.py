@@ -17,9 +17,17 @@ ABSENT = 0
 MOST_KEYS = (1 << 28) - 1
 
 
+@step
+def slots_for(keys: int) -> int:
+    """The size of a table that is at most half full with this many keys."""
+    slots = 4
+    while slots < 2 * keys:
+        slots *= 2
+    return slots
+
+
 def empty_table(keys: int) -> Table:
-    """A table that is at most half full with this many keys."""
-    return np.zeros(2 << max(keys - 1, 1).bit_length(), np.int64)
+    return np.zeros(slots_for(keys), np.int64)
 
 
 def table_of(keys: Keys, room: int = 0) -> Table:

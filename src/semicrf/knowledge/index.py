@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semicrf.compiled.decorators import ZERO, kernel, step
+from semicrf.compiled.decorators import kernel, step
 from semicrf.compiled.functions import scramble
 from semicrf.compiled.tables import ABSENT, Keys, Table, empty_table, find, find_or_add, table_of
 from semicrf.errors import InputError
@@ -74,7 +74,7 @@ def _longer(key: int, code: int) -> int:
 @kernel
 def _hash_tokens(text: Text) -> None:
     for token in range(len(text.hashes)):
-        key = ZERO
+        key = 0
         for place in range(text.edges[token], text.edges[token + 1]):
             key = _longer(key, text.codes[place])
         text.hashes[token] = key
@@ -101,7 +101,7 @@ def _fill(index: Index, codes: Ints, edges: Ints, hashes: Keys, bounds: Ints) ->
     """An entry's characters are between its `edges`, and its distinct words' `hashes` between its `bounds`."""
     prefixes = subsets = 0
     for entry in range(1, len(edges)):
-        key = ZERO
+        key = 0
         for place in range(edges[entry - 1], edges[entry]):
             key = _longer(key, codes[place])
             slot = find_or_add(index.prefixes, key, prefixes + 1)
@@ -109,7 +109,7 @@ def _fill(index: Index, codes: Ints, edges: Ints, hashes: Keys, bounds: Ints) ->
             _offer(index.shortest[slot], entry, index.sizes, JARO_WINKLER)
         count = min(bounds[entry] - bounds[entry - 1], _MOST_WORDS)
         for chosen in range(1, 1 << count):
-            key = ZERO
+            key = 0
             for word in range(count):
                 key ^= hashes[bounds[entry - 1] + word] * (chosen >> word & 1)
             slot = find_or_add(index.subsets, key, subsets + 1)
@@ -139,7 +139,7 @@ def index_of(text: Text, lengths: Ints) -> tuple[Index, Ints]:
 
 @step
 def _match_characters(index: Index, text: Text, start: int, left: int, without_own: bool, found: Matches) -> None:
-    key, slot, first, place = ZERO, ZERO, text.edges[start], text.edges[start]
+    key, slot, first, place = 0, 0, text.edges[start], text.edges[start]
     for k in range(left):
         end = text.edges[start + k + 1]
         while place < end and find(index.prefixes, _longer(key, text.codes[place])) != ABSENT:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from semicrf.compiled.decorators import ZERO, kernel
+from semicrf.compiled.decorators import kernel
 from semicrf.compiled.functions import scramble
 from semicrf.compiled.tables import Keys, Table, empty_table, expect, find, find_or_add
 from semicrf.lattice.arrays import Ints
@@ -19,12 +19,12 @@ def joined(names: list[str]) -> str:
 
 @kernel
 def _hash(content: NDArray[np.uint8], keys: Keys, edges: Ints) -> None:
-    key = name = edges[0] = ZERO
+    key = name = edges[0] = 0
     for place in range(len(content)):
         key = (key ^ content[place]) * 0x2545F4914F6CDD1D ^ key >> 31
         if content[place] == 0:
             keys[name], edges[name + 1] = scramble(key), place + 1
-            key, name = ZERO, name + 1
+            key, name = 0, name + 1
 
 
 @kernel

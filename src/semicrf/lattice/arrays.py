@@ -9,12 +9,15 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from semicrf.compiled.decorators import step
 from semicrf.compiled.lanes import padded
+from semicrf.compiled.room import Room, empty
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.signedinteger[Any]]
 
 SINGLE, BEGIN, INSIDE, END = range(4)
+SHIFT, SHRINK, OFFSET = range(3)
 ROLES = ("single", "begin", "inside", "end")
 
 
@@ -69,7 +72,8 @@ class Parts(NamedTuple):
 class Chart(NamedTuple):
     """Room for the weights of one row, in some semiring. Boundary `j` lies before token `j`."""
 
-    token: Floats  # [token, role, label], each token's divided by that token's scale
+    token: Floats  # [token % a power of 2, role, label]: the weights of the last L tokens or more
+    scales: Floats  # [token]: the SHIFT taken from its scores, the SHRINK of its weights, and their sum as an OFFSET
     length: Floats
     transitions: Floats
     entering: Floats  # [boundary, slot, label]: the paths so far, with the transition into a segment
@@ -101,21 +105,25 @@ def pad_labels(scores: NDArray[Any], dtype: type = np.float64) -> Floats:
     return result
 
 
-def new_chart(parts: Parts, longest: int, *, backward: bool = True) -> Chart:
+@step
+def new_chart(room: Room, parts: Parts, longest: int, backward: bool) -> Chart:
     """A chart for rows of up to `longest` tokens."""
     positions, slots, labels, width = parts.transitions.shape
-    boundaries = longest + 1
+    boundaries, recent = longest + 1, 1
+    while recent < min(len(parts.length), longest):
+        recent *= 2
     return Chart(
-        token=np.empty((longest, len(ROLES), width)),
-        length=np.empty(parts.length.shape),
-        transitions=np.empty((1 if positions == 1 else max(longest, 2), slots, labels, width)),
-        entering=np.empty((boundaries, slots, width)),
-        closed=np.empty((boundaries, width)),
-        tail=np.empty((boundaries, width)),
-        after_closed=np.empty((boundaries * backward, width)),
-        after_tail=np.empty((boundaries * backward, width)),
-        leaving=np.empty((slots, width)),
-        by_length=np.empty(parts.length.shape),
+        token=empty(room, (recent, len(ROLES), width), np.float64),
+        scales=empty(room, (longest, 3), np.float64),
+        length=empty(room, parts.length.shape, np.float64),
+        transitions=empty(room, (1 if positions == 1 else max(longest, 2), slots, labels, width), np.float64),
+        entering=empty(room, (boundaries, slots, width), np.float64),
+        closed=empty(room, (boundaries, width), np.float64),
+        tail=empty(room, (boundaries, width), np.float64),
+        after_closed=empty(room, (boundaries * backward, width), np.float64),
+        after_tail=empty(room, (boundaries * backward, width), np.float64),
+        leaving=empty(room, (slots, width), np.float64),
+        by_length=empty(room, parts.length.shape, np.float64),
     )
 
 
@@ -130,6 +138,3 @@ def new_counts(parts: Parts, span_lengths: int | None = None) -> Counts:
         start=np.zeros((rows, width)),
         end=np.zeros((rows, width)),
     )
-
-
-NO_COUNTS = Counts(*(np.zeros((0,) * axes) for axes in (3, 3, 3, 4, 2, 2)))

@@ -13,7 +13,7 @@ from semicrf.lattice.arrays import Counts, Floats, Parts
 from semicrf.lattice.assembly import MaxLength, SpanRows, assemble, assemble_segments
 from semicrf.lattice.kernels import Segments
 from semicrf.lattice.search import sample_paths, top_paths
-from semicrf.spans import Span, spans_from_columns
+from semicrf.spans import Span
 from semicrf.threads import in_order, thread_count
 
 
@@ -22,10 +22,11 @@ class RankedPath(NamedTuple):
     log_prob: float
 
 
-def spans_by_row(segments: Segments) -> list[list[Span[int]]]:
-    bounds, *columns = (column.tolist() for column in segments)
-    spans = spans_from_columns(*columns)
-    return [spans[first:last] for first, last in pairwise(bounds)]
+def ranked_paths(log_probs: Floats, paths: Segments) -> list[list[RankedPath]]:
+    """From those of `search.Ranked`."""
+    spans = iter(inference.spans_by_row(paths))
+    pairs = ([RankedPath(next(spans), log_prob) for log_prob in row] for row in np.minimum(log_probs, 0).tolist())
+    return [[path for path in row if path.log_prob > -np.inf] for row in pairs]
 
 
 class Lattice:
@@ -149,16 +150,13 @@ class Lattice:
 
     def best(self) -> list[list[Span[int]]]:
         """The Viterbi path of each row: every segment, with labels as indices."""
-        return spans_by_row(inference.best_paths(self._parts, self._threads))
+        return inference.spans_by_row(inference.best_paths(self._parts, self._threads))
 
     def top_k(self, k: int) -> list[list[RankedPath]]:
         """For each row its `k` best paths, or all if it has fewer, best first, as `(spans, log_prob)`."""
         self._require("k", k)
-        rows = in_order(lambda row: top_paths(self._parts, row, k), range(self._rows), self._threads)
-        return [
-            [RankedPath(spans, min(score - log_z, 0.0)) for spans, score in paths]
-            for paths, log_z in zip(rows, self._log_z.tolist(), strict=True)
-        ]
+        scores, paths = top_paths(self._parts, int(k), self._threads)
+        return ranked_paths(scores - self._log_z[:, None], paths)
 
     def sample(self, count: int = 1, *, seed: int | None = None) -> list[list[list[Span[int]]]]:
         """For each row, `count` independent paths. With a seed, a row gets the same paths in any batch."""

@@ -1,18 +1,18 @@
 """Sums and maxima over a batch of parts, with its rows shared among threads."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from semicrf.errors import InputError
-from semicrf.lattice.arrays import NO_COUNTS, Counts, Floats, Ints, Parts, Rows, new_chart, new_counts
-from semicrf.lattice.backtrace import new_walk
+from semicrf.lattice.arrays import Counts, Floats, Ints, Parts, Rows, new_counts
 from semicrf.lattice.kernels import Segments, best_rows, list_segments, score_paths, sum_rows
 from semicrf.lattice.semirings import LOG, PROBABILITY
+from semicrf.spans import Span, spans_from_columns
 from semicrf.threads import in_order
 
-NOTHING_ASKED = Segments(*[np.zeros(0, np.int64)] * 4)
 _NO_ANSWERS = np.zeros(0)
 _CELLS_WORTH_A_THREAD = 100_000  # about the time that it takes to wake one
 
@@ -23,38 +23,34 @@ def require_paths(scores: Floats) -> None:
         raise InputError(f"Row {row} has no legal path: every segmentation meets a -inf score or breaks a length cap.")
 
 
-def _share_rows(work: Callable[[Ints, int], None], parts: Parts, threads: int) -> None:
-    """Call `work` on runs of rows with about equally many tokens, and the length of the longest row."""
-    rows, longest = np.arange(len(parts.lengths)), max(parts.lengths.tolist(), default=0)
-    _, _, labels, width = parts.transitions.shape
-    cells = len(parts.token) * width * (len(parts.length) + labels)
-    shares = min(threads, len(rows), cells // _CELLS_WORTH_A_THREAD)
+def share_rows(work: Callable[[tuple[int, int]], object], parts: Parts, threads: int) -> None:
+    """Call `work` on ranges of rows that have about equally many tokens."""
+    rows = len(parts.lengths)
+    if (shares := min(threads, rows)) > 1:
+        _, _, labels, width = parts.transitions.shape
+        shares = min(shares, len(parts.token) * width * (len(parts.length) + labels) // _CELLS_WORTH_A_THREAD)
     if shares <= 1:
-        work(rows, longest)
+        work((0, rows))
         return
     middles = np.cumsum(parts.lengths) - parts.lengths / 2
     cuts = np.searchsorted(middles, parts.lengths.sum() * np.arange(1, shares) / shares)
-    list(in_order(lambda share: work(share, longest), np.split(rows, cuts), threads))
+    list(in_order(work, pairwise([0, *cuts.tolist(), rows]), threads))
 
 
 def _sum(
     parts: Parts,
     threads: int,
-    counts: Counts = NO_COUNTS,
-    asked: Segments = NOTHING_ASKED,
+    counts: Counts | None = None,
+    asked: Segments | None = None,
     answers: Floats = _NO_ANSWERS,
 ) -> Floats:
     log_z = np.empty(len(parts.lengths))
 
-    def work(rows: Ints, longest: int) -> None:
-        backward = counts is not NO_COUNTS or len(answers) > 0
-        chart = new_chart(parts, longest, backward=backward)
-        sum_rows(PROBABILITY, parts, rows, chart, log_z, counts, asked, answers)
-        out_of_range = rows[np.isnan(log_z[rows])]
-        if len(out_of_range):
-            sum_rows(LOG, parts, out_of_range, chart, log_z, counts, asked, answers)
+    def work(rows: tuple[int, int]) -> None:
+        if not sum_rows(PROBABILITY, parts, rows, log_z, counts, asked, answers):
+            sum_rows(LOG, parts, rows, log_z, counts, asked, answers)
 
-    _share_rows(work, parts, threads)
+    share_rows(work, parts, threads)
     return log_z
 
 
@@ -78,7 +74,7 @@ def expected_counts(parts: Parts, threads: int = 1, span_lengths: int | None = N
 def segment_probabilities(parts: Parts, segments: Segments, threads: int = 1) -> Floats:
     """The marginal of each segment, however long."""
     answers = np.zeros(len(segments.starts))
-    require_paths(_sum(parts, threads, NO_COUNTS, twinned(parts, segments), answers))
+    require_paths(_sum(parts, threads, None, twinned(parts, segments), answers))
     return answers
 
 
@@ -86,25 +82,27 @@ def best_paths(parts: Parts, threads: int = 1, below: int | None = None) -> Segm
     """The segments of each row's best path, or only those whose label is `below` a limit."""
     scores, positions = np.empty(len(parts.lengths)), len(parts.token)
     ends, labels = np.empty(positions, np.int32), np.empty(positions, np.int32)
-
-    def work(rows: Ints, longest: int) -> None:
-        best_rows(
-            parts, rows, new_chart(parts, longest, backward=False), new_walk(parts, longest, ends, labels), scores
-        )
-
-    _share_rows(work, parts, threads)
+    share_rows(lambda rows: best_rows(parts, rows, ends, labels, scores), parts, threads)
     require_paths(scores)
-    return walked_segments(parts, ends, labels, below)
+    return walked_segments(parts, parts.firsts, parts.lengths, ends, labels, below)
 
 
-def walked_segments(rows: Rows, ends: Ints, labels: Ints, below: int | None = None) -> Segments:
-    """From the end and the label of each segment, which are at its first position."""
+def walked_segments(
+    rows: Rows, firsts: Ints, lengths: Ints, ends: Ints, labels: Ints, below: int | None = None
+) -> Segments:
+    """The paths at `firsts`, from the end and the label of each segment, which are at its first position."""
     columns = np.empty((3, len(ends)), np.int64)
-    found = Segments(np.empty(len(rows.lengths) + 1, np.int64), columns[0], columns[1], columns[2])
+    found = Segments(np.empty(len(lengths) + 1, np.int64), columns[0], columns[1], columns[2])
     if rows.twins > 1:
         labels //= rows.twins
-    count = list_segments(rows.firsts, rows.lengths, ends, labels, rows.labels if below is None else below, found)
+    count = list_segments(firsts, lengths, ends, labels, rows.labels if below is None else below, found)
     return Segments(found.bounds, found.starts[:count], found.ends[:count], found.labels[:count])
+
+
+def spans_by_row(segments: Segments) -> list[list[Span[int]]]:
+    bounds, *columns = (column.tolist() for column in segments)
+    spans = spans_from_columns(*columns)
+    return [spans[first:last] for first, last in pairwise(bounds)]
 
 
 def rows_of(segments: Segments) -> Ints:
@@ -116,7 +114,7 @@ def only(segments: Segments, chosen: NDArray[np.bool_]) -> Segments:
     return Segments(np.append(0, chosen.cumsum())[segments.bounds], *(column[chosen] for column in segments[1:]))
 
 
-def path_scores(parts: Parts, paths: Segments, counts: Counts = NO_COUNTS) -> Floats:
+def path_scores(parts: Parts, paths: Segments, counts: Counts | None = None) -> Floats:
     """The score of one whole segmentation for each row. The paths' own counts are taken from any `counts` given."""
     scores = np.empty(len(parts.lengths))
     score_paths(parts, twinned(parts, paths), counts, scores)

@@ -6,10 +6,9 @@ from functools import partial
 import numpy as np
 
 from semicrf.lattice import inference, search
-from semicrf.lattice.arrays import Floats, Parts
-from semicrf.lattice.assembly import assemble_segments
-from semicrf.lattice.distribution import RankedPath
+from semicrf.lattice.arrays import Floats, Ints, Parts
 from semicrf.lattice.kernels import Segments
+from semicrf.lattice.masks import roles_in
 
 
 def best_paths(lattices: Sequence[Parts], below: int) -> Segments:
@@ -32,18 +31,34 @@ def choose(proposals: Sequence[Segments], judges: Sequence[Callable[[Segments], 
     return Segments(rows.searchsorted(np.arange(len(winners) + 1)), starts, ends, labels)
 
 
-def top_paths(lattices: Sequence[Parts], k: int) -> list[list[RankedPath]]:
-    """For each row, the best `k` among each lattice's best `k`, with the mean of their log probabilities."""
-    log_z = np.mean([inference.log_partition(parts) for parts in lattices], axis=0)
+def _taken(paths: Segments, order: Ints) -> Segments:
+    """Those rows, in that order."""
+    sizes = np.diff(paths.bounds)[order]
+    taken = paths.bounds[order].repeat(sizes) + roles_in(sizes)[0]
+    return Segments(np.append(0, sizes.cumsum()), *(column[taken] for column in paths[1:]))
+
+
+def top_paths(lattices: Sequence[Parts], k: int, below: int | None = None) -> search.Ranked:
+    """For each row, the best `k` among each lattice's best `k`. A score is the mean of their log probabilities."""
+    log_z = sum(map(inference.log_partition, lattices[1:]), inference.log_partition(lattices[0])) / len(lattices)
     inference.require_paths(log_z)
-    found = []
-    for row in range(len(log_z)):
-        alone = [search.row_alone(parts, row) for parts in lattices]
-        paths = list(dict.fromkeys(tuple(path) for parts in alone for path, _ in search.top_paths(parts, 0, k)))
-        copies = np.zeros(len(paths), np.int64)
-        repeated = [parts._replace(firsts=copies, lengths=parts.lengths[copies]) for parts in alone]
-        segments = assemble_segments(paths, repeated[0], whole_paths=True)
-        log_probs = np.mean([inference.path_scores(parts, segments) for parts in repeated], axis=0) - log_z[row]
-        ranked = [index for index in np.argsort(-log_probs, kind="stable")[:k] if log_probs[index] > -np.inf]
-        found.append([RankedPath(list(paths[index]), min(float(log_probs[index]), 0.0)) for index in ranked])
-    return found
+    if len(lattices) == 1:
+        scores, paths = search.top_paths(lattices[0], k, below=below)
+        return search.Ranked(scores - log_z[:, None], paths)
+
+    proposals = [search.top_paths(parts, k) for parts in lattices]
+    sizes = np.concatenate([np.diff(own.paths.bounds) for own in proposals])
+    columns = map(np.concatenate, zip(*(own.paths[1:] for own in proposals), strict=True))
+    paths, real = Segments(np.append(0, sizes.cumsum()), *columns), [own.scores > -np.inf for own in proposals]
+    rows = np.concatenate([np.indices(own.shape)[0].ravel() for own in real])
+    repeated = [parts._replace(firsts=parts.firsts[rows], lengths=parts.lengths[rows]) for parts in lattices]
+    scores = np.mean([inference.path_scores(parts, paths) for parts in repeated], axis=0) - log_z[rows]
+    spelt, seen = np.stack(paths[1:], axis=1), set()
+    for index, (is_real, row) in enumerate(zip(np.concatenate(real, axis=None), rows.tolist(), strict=True)):
+        key = row, spelt[paths.bounds[index] : paths.bounds[index + 1]].tobytes()
+        if key in seen or not is_real:
+            scores[index] = -np.inf
+        seen.add(key)
+    order = np.lexsort((-scores, rows)).reshape(len(log_z), sum(own.shape[1] for own in real))[:, :k]
+    paths = _taken(paths, order.ravel())
+    return search.Ranked(scores[order], paths if below is None else inference.only(paths, paths.labels < below))

@@ -1,14 +1,15 @@
-"""The compiled loops over rows that `inference` and `search` call."""
+"""The compiled loops over rows that `inference` calls."""
 
 import math
 from typing import NamedTuple
 
-from semicrf.compiled.decorators import kernel
-from semicrf.lattice.arrays import Chart, Counts, Floats, Ints, Parts
-from semicrf.lattice.backtrace import NO_NOISE, Walk, trace
+from semicrf.compiled.decorators import kernel, step
+from semicrf.compiled.room import Room, kernel_with_room
+from semicrf.lattice.arrays import Counts, Floats, Ints, Parts, new_chart
+from semicrf.lattice.backtrace import new_walk, trace
 from semicrf.lattice.recurrences import backward, forward
 from semicrf.lattice.segments import segment_score, take_segment
-from semicrf.lattice.semirings import MAX, Semiring, score_of
+from semicrf.lattice.semirings import MAX, PROBABILITY, Semiring, same, score_of
 
 
 class Segments(NamedTuple):
@@ -20,40 +21,57 @@ class Segments(NamedTuple):
     labels: Ints
 
 
-@kernel
+@step
+def longest_of(lengths: Ints) -> int:
+    longest = 0
+    for n in lengths:
+        longest = max(longest, n)
+    return longest
+
+
+@kernel_with_room
 def sum_rows(
+    room: Room,
     ring: Semiring,
     parts: Parts,
-    rows: Ints,
-    chart: Chart,
+    rows: tuple[int, int],
     log_z: Floats,
-    counts: Counts,
-    asked: Segments,
+    counts: Counts | None,
+    asked: Segments | None,
     answers: Floats,
-) -> None:
-    """Each row's log Z (NaN if out of range) and, if the chart has room to go backward, its counts and answers."""
-    for row in rows:
+) -> bool:
+    """log Z of a range of rows, with any counts and answers. Returns whether all were in range.
+
+    One that is not gets NaN, and in `LOG` only those are done.
+    """
+    both_ways, sound = counts is not None or asked is not None, True
+    chart = new_chart(room, parts, longest_of(parts.lengths), both_ways)
+    for row in range(*rows):
+        if not (same(ring, PROBABILITY) or math.isnan(log_z[row])):
+            continue
         first, n = parts.firsts[row], parts.lengths[row]
         log_z[row] = forward(ring, parts, first, n, chart)
-        if len(chart.after_closed) == 0 or not log_z[row] > -math.inf:
-            continue
-        if not backward(ring, parts, first, n, chart, counts, row):
+        if both_ways and log_z[row] > -math.inf and not backward(ring, parts, first, n, chart, counts, row):
             log_z[row] = math.nan
-        elif len(answers):
-            for index in range(asked.bounds[row], asked.bounds[row + 1]):
+        sound &= not math.isnan(log_z[row])
+        if asked is not None:
+            for index in range(asked.bounds[row], asked.bounds[row + 1] if log_z[row] > -math.inf else 0):
                 start, end, y = asked.starts[index], asked.ends[index], asked.labels[index]
                 score = segment_score(ring, parts, first, chart, start, end, y)
                 score += score_of(ring, chart.after_closed[end, y])
                 answers[index] = min(math.exp(score), 1.0) if score > -math.inf else 0.0
+    return sound
 
 
-@kernel
-def best_rows(parts: Parts, rows: Ints, chart: Chart, walk: Walk, scores: Floats) -> None:
-    for row in rows:
+@kernel_with_room
+def best_rows(room: Room, parts: Parts, rows: tuple[int, int], ends: Ints, labels: Ints, scores: Floats) -> None:
+    longest = longest_of(parts.lengths)
+    chart, walk = new_chart(room, parts, longest, False), new_walk(room, parts, longest, ends, labels)
+    for row in range(*rows):
         first, n = parts.firsts[row], parts.lengths[row]
         scores[row] = forward(MAX, parts, first, n, chart)
         if scores[row] > -math.inf:
-            trace(parts, first, n, chart, walk, 0, NO_NOISE)
+            trace(parts, first, n, chart, walk, 0, None, None)
 
 
 @kernel
@@ -71,22 +89,8 @@ def list_segments(firsts: Ints, lengths: Ints, ends: Ints, labels: Ints, below: 
 
 
 @kernel
-def fill_chart(ring: Semiring, parts: Parts, chart: Chart) -> float:
-    """The forward pass over a batch of one row."""
-    return forward(ring, parts, 0, parts.lengths[0], chart)
-
-
-@kernel
-def walk_chart(parts: Parts, chart: Chart, walk: Walk, fixed: int, noise: int) -> int:
-    """One walk over the chart of a batch of one row, after which `ends` is 0 where no segment starts."""
-    for position in range(len(walk.ends)):
-        walk.ends[position] = 0
-    return trace(parts, 0, parts.lengths[0], chart, walk, fixed, noise)
-
-
-@kernel
-def score_paths(parts: Parts, paths: Segments, counts: Counts, scores: Floats) -> None:
-    """The score of each row's path, whose own counts are taken from `counts` unless that is empty."""
+def score_paths(parts: Parts, paths: Segments, counts: Counts | None, scores: Floats) -> None:
+    """The score of each row's path, whose own counts are taken from any `counts`."""
     for row in range(len(parts.lengths)):
         scores[row], first, n = 0.0, parts.firsts[row], parts.lengths[row]
         for index in range(paths.bounds[row], paths.bounds[row + 1]):

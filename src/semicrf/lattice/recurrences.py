@@ -1,14 +1,15 @@
 """The forward and backward recurrences over one row, in any semiring: O(n (L C + C²)).
 
 Every path takes exactly one token weight from each token. So dividing a token's weights by any constant rescales
-all paths alike, whatever their segments' lengths, and the backward pass needs to know nothing of the scales.
+all paths alike, whatever their segments' lengths. The chart keeps the scales, from which the backward pass makes the
+same weights again: they would take more memory than all the rest of it.
 """
 
 import math
 
 from semicrf.compiled.decorators import step
 from semicrf.compiled.lanes import LANES, Lanes, fill, largest, load, maximum, store, total
-from semicrf.lattice.arrays import BEGIN, END, INSIDE, SINGLE, Chart, Counts, Floats, Parts
+from semicrf.lattice.arrays import BEGIN, END, INSIDE, OFFSET, SHIFT, SHRINK, SINGLE, Chart, Counts, Floats, Parts
 from semicrf.lattice.semirings import (
     MAX,
     SCORE_FLOOR,
@@ -41,24 +42,40 @@ def _lift_tables(ring: Semiring, parts: Parts, first: int, n: int, chart: Chart)
 
 
 @step
+def _roles(length: Floats) -> int:
+    """How many roles have weights. In a chain, every token is single."""
+    roles = 4 if len(length) > 2 else 1
+    for y in range(0, length.shape[1], LANES):
+        roles = 4 if largest(load(length, (len(length) - 1, y))) > -math.inf else roles
+    return roles
+
+
+@step
+def _best_score(scores: Floats, position: int, roles: int) -> float:
+    best = fill(-math.inf)
+    for y in range(0, scores.shape[2], LANES):
+        for role in range(roles):
+            best = maximum(best, load(scores, (position, role, y)))
+    return float(largest(best)) if largest(best) > -math.inf else 0.0
+
+
+@step
 def _lift_token(
-    ring: Semiring, scores: Floats, position: int, scale: float, roles: int, weights: Floats, j: int
-) -> float:
-    """Token `j`'s weights in the first `roles` roles, relative to its best score, which is returned."""
-    shift = 0.0
-    if not same(ring, MAX):
-        best = fill(-math.inf)
-        for y in range(0, scores.shape[2], LANES):
-            for role in range(roles):
-                best = maximum(best, load(scores, (position, role, y)))
-        shift = largest(best) * scale if largest(best) > -math.inf else 0.0
+    ring: Semiring, scores: Floats, position: int, scale: float, shift: float, roles: int, weights: Floats, at: int
+) -> None:
     for y in range(0, scores.shape[2], LANES):
         for role in range(4):
             weight = fill(ring.zero)
             if role < roles:
                 weight = lift(ring, load(scores, (position, role, y)) * scale - shift, SCORE_FLOOR)
-            store(weights, (j, role, y), weight)
-    return shift
+            store(weights, (at, role, y), weight)
+
+
+@step
+def _shrink_token(ring: Semiring, weights: Floats, at: int, shrink: float) -> None:
+    for y in range(0, weights.shape[2], LANES):
+        for role in range(4):
+            store(weights, (at, role, y), times(ring, load(weights, (at, role, y)), fill(shrink)))
 
 
 @step
@@ -82,35 +99,34 @@ def forward(ring: Semiring, parts: Parts, first: int, n: int, chart: Chart) -> f
     """
     if n == 0:
         return 0.0
-    token, length, transitions, entering, closed, tail = chart[:6]
-    span, scale = parts.span, parts.scale
+    token, scales, length, transitions, entering, closed, tail = chart[:7]
+    span, scale, roles, wrap = parts.span, parts.scale, _roles(parts.length), len(token) - 1
     slots, labels, width = transitions.shape[1:]
     longest = len(length) - 1
     tail_slot = min(longest, slots - 1)
     zero = fill(ring.zero)
     _lift_tables(ring, parts, first, n, chart)
-    roles = 4 if longest > 1 else 1  # in a chain, every token is single
     for y in range(0, width, LANES):
-        roles = 4 if largest(load(parts.length, (longest, y))) > -math.inf else roles
         store(tail, (0, y), zero)
         for slot in range(slots):
             store(entering, (0, slot, y), lift(ring, load(parts.start, (y,)) * scale, SCORE_FLOOR))
 
     log_z = 0.0
     for j in range(n):
-        log_z += _lift_token(ring, parts.token, first + j, scale, roles, token, j)
-        peak = zero
+        shift = 0.0 if same(ring, MAX) else _best_score(parts.token, first + j, roles) * scale
+        _lift_token(ring, parts.token, first + j, scale, shift, roles, token, j & wrap)
+        peak, shrink, shrunk = zero, ring.one, 0.0
         for y in range(0, width, LANES):
-            begin, inside = load(token, (j, BEGIN, y)), load(token, (j, INSIDE, y))
+            begin, inside = load(token, (j & wrap, BEGIN, y)), load(token, (j & wrap, INSIDE, y))
             ending = going_on = load(tail, (j, y))
             middle, opening = fill(ring.one), zero
             for k in range(1, min(longest, j + 1)):
                 i = j - k
-                opening = times(ring, middle, load(token, (i, BEGIN, y)))
+                opening = times(ring, middle, load(token, (i & wrap, BEGIN, y)))
                 opened = times(ring, opening, load(entering, (i, min(k, slots - 1), y)))
                 ending = plus(ring, ending, times(ring, opened, _whole(ring, span, scale, length, first + i, k, y)))
                 going_on = maximum(going_on, opened)
-                middle = times(ring, middle, load(token, (i, INSIDE, y)))
+                middle = times(ring, middle, load(token, (i & wrap, INSIDE, y)))
 
             long = times(ring, load(tail, (j, y)), inside)
             if j + 1 >= longest:
@@ -118,8 +134,8 @@ def forward(ring: Semiring, parts: Parts, first: int, n: int, chart: Chart) -> f
                 opening = times(ring, opening, load(length, (longest, y)))
                 long = plus(ring, long, times(ring, opening, load(entering, (j + 1 - longest, tail_slot, y))))
             entered = load(entering, (j, 0, y))
-            single = times(ring, load(token, (j, SINGLE, y)), _whole(ring, span, scale, length, first + j, 0, y))
-            done = plus(ring, times(ring, entered, single), times(ring, ending, load(token, (j, END, y))))
+            single = times(ring, load(token, (j & wrap, SINGLE, y)), _whole(ring, span, scale, length, first + j, 0, y))
+            done = plus(ring, times(ring, entered, single), times(ring, ending, load(token, (j & wrap, END, y))))
             store(closed, (j + 1, y), done)
             store(tail, (j + 1, y), long)
             under_way = maximum(times(ring, going_on, inside), times(ring, entered, begin))
@@ -128,12 +144,13 @@ def forward(ring: Semiring, parts: Parts, first: int, n: int, chart: Chart) -> f
         # The scale counts segments under way too, so it is positive even where no segment can end.
         if not same(ring, MAX) and largest(peak) > ring.zero:
             shrink = inverse(ring, largest(peak))
-            log_z -= score_of(ring, shrink)
+            shrunk = score_of(ring, shrink)
+            _shrink_token(ring, token, j & wrap, shrink)
             for y in range(0, width, LANES):
                 store(closed, (j + 1, y), times(ring, load(closed, (j + 1, y)), fill(shrink)))
                 store(tail, (j + 1, y), times(ring, load(tail, (j + 1, y)), fill(shrink)))
-                for role in range(4):
-                    store(token, (j, role, y), times(ring, load(token, (j, role, y)), fill(shrink)))
+        scales[j, SHIFT], scales[j, SHRINK], scales[j, OFFSET] = shift, shrink, shift - shrunk
+        log_z = log_z + shift - shrunk
 
         if j + 1 < n:
             at = 0 if len(transitions) == 1 else j + 1
@@ -184,8 +201,8 @@ def _count_segments(by_length: Floats, reach: int, position: int, row: int, y: i
 
 
 @step
-def backward(ring: Semiring, parts: Parts, first: int, n: int, chart: Chart, counts: Counts, row: int) -> bool:
-    """Complete a chart whose log Z is finite, and write the row's counts unless `counts` is empty.
+def backward(ring: Semiring, parts: Parts, first: int, n: int, chart: Chart, counts: Counts | None, row: int) -> bool:
+    """Complete a chart whose log Z is finite, and write the row's counts, if there are any.
 
     after_closed[i, p] = sum over y of transitions[p, y] leaving[y]
     leaving[y] = sum over j of weight(i..j, y) after_closed[j + 1, y] + opening(i..i + L - 1, y) after_tail[i + L, y]
@@ -195,18 +212,17 @@ def backward(ring: Semiring, parts: Parts, first: int, n: int, chart: Chart, cou
     """
     if n == 0:
         return True
-    token, length, transitions, entering, closed, tail, after_closed, after_tail, leaving, by_length = chart
-    span, scale, move_counts = parts.span, parts.scale, counts.transitions
+    token, scales, length, transitions, entering, closed, tail, after_closed, after_tail, leaving, by_length = chart
+    span, scale, roles, wrap = parts.span, parts.scale, _roles(parts.length), len(token) - 1
     slots, labels, width = transitions.shape[1:]
     longest = len(length) - 1
     tail_slot = min(longest, slots - 1)
-    counting = len(counts.length) > 0
     zero = fill(ring.zero)
     share = fill(inverse(ring, _final_weight(ring, parts, closed, n)))
     for y in range(0, width, LANES):
         store(after_closed, (n, y), times(ring, _end_weights(ring, parts, y), share))
         store(after_tail, (n, y), zero)
-        if counting:
+        if counts is not None:
             store(counts.end, (row, y), posterior(ring, load(closed, (n, y)), load(after_closed, (n, y))))
             store(counts.start, (row, y), fill(0.0))
             for k in range(longest + 1):
@@ -215,21 +231,23 @@ def backward(ring: Semiring, parts: Parts, first: int, n: int, chart: Chart, cou
     check = fill(0.0)  # a sum of marginals, into which every NaN and overflow finds its way
     for i in range(n - 1, -1, -1):
         reach = min(longest, n - i)
+        _lift_token(ring, parts.token, first + i, scale, scales[i, SHIFT], roles, token, i & wrap)
+        _shrink_token(ring, token, i & wrap, scales[i, SHRINK])
         for y in range(0, width, LANES):
-            by_end = times(ring, load(token, (i, END, y)), load(after_closed, (i + 1, y)))
-            by_inside = times(ring, load(token, (i, INSIDE, y)), load(after_tail, (i + 1, y)))
+            by_end = times(ring, load(token, (i & wrap, END, y)), load(after_closed, (i + 1, y)))
+            by_inside = times(ring, load(token, (i & wrap, INSIDE, y)), load(after_tail, (i + 1, y)))
             store(after_tail, (i, y), plus(ring, by_end, by_inside))
             store(after_closed, (i, y), zero)
             for slot in range(slots):
                 store(leaving, (slot, y), zero)
 
-            opening = load(token, (i, BEGIN, y))
+            opening = load(token, (i & wrap, BEGIN, y))
             for k in range(reach):
                 if k == 0:
-                    after = load(token, (i, SINGLE, y))
+                    after = load(token, (i & wrap, SINGLE, y))
                 else:
-                    after = times(ring, opening, load(token, (i + k, END, y)))
-                    opening = times(ring, opening, load(token, (i + k, INSIDE, y)))
+                    after = times(ring, opening, load(token, ((i + k) & wrap, END, y)))
+                    opening = times(ring, opening, load(token, ((i + k) & wrap, INSIDE, y)))
                 after = times(ring, after, _whole(ring, span, scale, length, first + i, k, y))
                 after = times(ring, after, load(after_closed, (i + k + 1, y)))
                 slot = min(k, slots - 1)
@@ -249,7 +267,7 @@ def backward(ring: Semiring, parts: Parts, first: int, n: int, chart: Chart, cou
             for slot in range(slots):
                 starts_here = starts_here + posterior(ring, load(entering, (i, slot, y)), load(leaving, (slot, y)))
             check = check + starts_here + tail_ends + tail_goes_on
-            if counting:
+            if counts is not None:
                 store(counts.token, (first + i, END, y), tail_ends)
                 store(counts.token, (first + i, INSIDE, y), tail_goes_on)
                 _count_segments(by_length, reach, first + i, row, y, counts)
@@ -265,8 +283,9 @@ def backward(ring: Semiring, parts: Parts, first: int, n: int, chart: Chart, cou
                     for y in range(0, width, LANES):
                         move = add_transition(ring, zero, load(leaving, (slot, y)), load(transitions, (at, slot, p, y)))
                         onward = plus(ring, onward, move)
-                        if counting:
-                            so_far = fill(0.0) if afresh else load(move_counts, (into, slot, p, y))
-                            store(move_counts, (into, slot, p, y), so_far + posterior(ring, fill(closed[i, p]), move))
+                        if counts is not None:
+                            so_far = fill(0.0) if afresh else load(counts.transitions, (into, slot, p, y))
+                            so_far = so_far + posterior(ring, fill(closed[i, p]), move)
+                            store(counts.transitions, (into, slot, p, y), so_far)
                 after_closed[i, p] = plus_across(ring, onward)
     return bool(total(check) < math.inf)

@@ -1,8 +1,14 @@
 """The score of one given segment, of any length."""
 
 from semicrf.compiled.decorators import step
-from semicrf.lattice.arrays import BEGIN, END, INSIDE, SINGLE, Chart, Counts, Parts
+from semicrf.lattice.arrays import BEGIN, END, INSIDE, OFFSET, SINGLE, Chart, Counts, Floats, Parts
 from semicrf.lattice.semirings import Semiring, score_of
+
+
+@step
+def token_score(parts: Parts, first: int, scales: Floats, j: int, role: int, y: int) -> float:
+    """On the scale of a chart."""
+    return float(parts.token[first + j, role, y] * parts.scale - scales[j, OFFSET])
 
 
 @step
@@ -14,7 +20,7 @@ def segment_score(ring: Semiring, parts: Parts, first: int, chart: Chart, start:
     if end - start <= parts.span.shape[1]:
         score += parts.span[first + start, k, y] * parts.scale
     for j in range(start, end):
-        score += score_of(ring, chart.token[j, role_of(j, start, end), y])
+        score += token_score(parts, first, chart.scales, j, role_of(j, start, end), y)
     return float(score)
 
 
@@ -33,18 +39,18 @@ def role_of(j: int, start: int, end: int) -> int:
 
 @step
 def take_segment(
-    parts: Parts, first: int, n: int, counts: Counts, row: int, start: int, end: int, previous: int, y: int
+    parts: Parts, first: int, n: int, counts: Counts | None, row: int, start: int, end: int, previous: int, y: int
 ) -> float:
     """What a segment adds to its path's score, with the move into it and, if it is last, the end score.
 
-    Unless `counts` is empty, 1 is taken from each cell that is used. Over a gold path, that turns the gradient of
+    If there are `counts`, 1 is taken from each cell that is used. Over a gold path, that turns the gradient of
     log Z into the gradient of the loss.
     """
     positions, slots = parts.transitions.shape[:2]
-    k, counting = min(end - start, len(parts.length)) - 1, len(counts.length) > 0
+    k = min(end - start, len(parts.length)) - 1
     at, into, slot = 0 if positions == 1 else first + start, row if positions == 1 else first + start, min(k, slots - 1)
     score = parts.length[k, y] + (parts.start[y] if start == 0 else parts.transitions[at, slot, previous, y])
-    if counting:
+    if counts is not None:
         counts.length[row, k, y] -= 1
         if start == 0:
             counts.start[row, y] -= 1
@@ -52,14 +58,14 @@ def take_segment(
             counts.transitions[into, slot, previous, y] -= 1
     if end == n:
         score += parts.end[y]
-        if counting:
+        if counts is not None:
             counts.end[row, y] -= 1
     if end - start <= parts.span.shape[1]:
         score += parts.span[first + start, k, y]
-        if counting:
+        if counts is not None:
             counts.span[first + start, k, y] -= 1
     for j in range(start, end):
         score += parts.token[first + j, role_of(j, start, end), y]
-        if counting:
+        if counts is not None:
             counts.token[first + j, role_of(j, start, end), y] -= 1
     return float(score * parts.scale)

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from semicrf.compiled.decorators import kernel, step
-from semicrf.compiled.tables import Keys
+from semicrf.compiled.room import Room, empty, zeros
+from semicrf.compiled.tables import Keys, Table
+from semicrf.knowledge.clues import SEGMENT_TOKENS
 from semicrf.lattice.arrays import Ints
 from semicrf.lattice.segments import role_of
 from semicrf.linear.lexicon import PHRASE_USE, PHRASE_USUAL, WORD_CAPITALS, WORD_USE, WORD_USUAL, Lexicon, match
@@ -130,12 +132,25 @@ def _find_mentions(words: Words, firsts: Ints, contexts: Ints, found: Attributes
         first = end
 
 
+@step
+def attributes_of(
+    room: Room, words: Words, firsts: Ints, lengths: Ints, contexts: Ints, table: Table, facts: Ints, folds: Ints
+) -> Attributes:
+    """`table` and `facts` are the lexicon's."""
+    tokens = len(words.of_token)
+    found = Attributes(
+        values=zeros(room, (tokens + REACH * (len(lengths) + 1), len(ATTRIBUTES)), np.int64),
+        places=empty(room, (tokens,), np.int64),
+        left=empty(room, (tokens,), np.int64),
+        mentions=empty(room, (tokens,), np.int64),
+        phrases=zeros(room, (tokens, SEGMENT_TOKENS), np.int32),
+    )
+    match(table, words.of_token, words.values, firsts, lengths, found.phrases)
+    _describe_rows(words, firsts, lengths, facts, folds, found)
+    _find_mentions(words, firsts, contexts, found, empty(room, (len(words.cases), 7), np.int64))
+    return found
+
+
 def find_attributes(batch: Batch, words: Words, lexicon: Lexicon, folds: Ints = _NO_FOLDS) -> Attributes:
     """With `folds`, each token sees the lexicon without its own fold."""
-    tokens, rows = len(batch.tokens), len(batch.lengths)
-    values = np.zeros((tokens + REACH * (rows + 1), len(ATTRIBUTES)), np.int64)
-    places, left, mentions = np.empty((3, tokens), np.int64)
-    found = Attributes(values, places, left, mentions, match(lexicon, words, batch))
-    _describe_rows(words, batch.firsts, batch.lengths, lexicon.facts, folds, found)
-    _find_mentions(words, batch.firsts, batch.contexts, found, np.empty((len(words.cases), 7), np.int64))
-    return found
+    return attributes_of(None, words, batch.firsts, batch.lengths, batch.contexts, lexicon.table, lexicon.facts, folds)

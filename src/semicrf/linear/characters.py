@@ -3,9 +3,8 @@
 import unicodedata
 
 import numpy as np
-from numpy.typing import NDArray
 
-Codes = NDArray[np.int32]
+from semicrf.tagging.batch import Codes, code_points
 
 FOLDED, SYMBOL = range(2)
 _SCRIPT_SYMBOLS = {"CJK": "字", "HIRAGANA": "あ", "KATAKANA": "ア", "KATAKANA-HIRAGANA": "ア", "HANGUL": "한"}
@@ -41,7 +40,7 @@ _learn(list(range(128)))
 
 def encode(text: str) -> Codes:
     """The text's code points, all of which are then in `CHARACTERS`."""
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
+    codes = code_points(text)
     if not text.isascii() and len(unmet := codes[CHARACTERS[codes, SYMBOL] == 0]):
         _learn(np.unique(unmet).tolist())
     return codes

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from semicrf.compiled.decorators import ZERO, kernel, step
+from semicrf.compiled.decorators import kernel, step
 from semicrf.compiled.functions import scramble
 from semicrf.compiled.lanes import (
     LANES,
@@ -57,8 +57,8 @@ def _drop_out(data: Data, state: State, scratch: Scratch, rates: Rates, first: i
     templates = data.own_templates if scramble(noise) & 255 < rates.alone * 256 else of_tokens.shape[1]
     for j in range(n):
         word, kept, noise = word_of_token[first + j], scratch.kept[j], scramble(noise)
-        size = _keep(of_words, word_bounds[word], word_bounds[word + 1], threshold, noise, kept, ZERO)
-        scratch.sizes[j] = size = _keep(of_tokens[first + j], ZERO, templates, threshold, ~noise, kept, size)
+        size = _keep(of_words, word_bounds[word], word_bounds[word + 1], threshold, noise, kept, 0)
+        scratch.sizes[j] = size = _keep(of_tokens[first + j], 0, templates, threshold, ~noise, kept, size)
         for slot in range(size):
             prefetch(state.rows, (kept[slot],))
         for k in range(of_segments.shape[1]):
@@ -75,7 +75,7 @@ def _drop_out(data: Data, state: State, scratch: Scratch, rates: Rates, first: i
 
 @step
 def _clues_of(clues: Sparse, cell: int) -> range:
-    return range(clues.bounds[cell], clues.bounds[cell + 1]) if len(clues.bounds) else range(ZERO, ZERO)
+    return range(clues.bounds[cell], clues.bounds[cell + 1]) if len(clues.bounds) else range(0)
 
 
 @step
@@ -89,7 +89,7 @@ def _score(data: Data, state: State, scratch: Scratch, rates: Rates, first: int,
     token, column, columns = scratch.parts.token, scratch.column, state.columns
     for j in range(n):
         for at in range(0, len(column), WIDE_LANES):
-            total = sum_rows(state.token, scratch.rows[j], ZERO, scratch.sizes[j], at)
+            total = sum_rows(state.token, scratch.rows[j], 0, scratch.sizes[j], at)
             for clue in _clues_of(data.clues.tokens, first + j):
                 weights = load16(state.token, (state.rows[data.clues.tokens.numbers[clue]], at))
                 total = multiply_add(weights, _shown(data.clues.tokens, clue, rates, noise), total)
@@ -236,8 +236,8 @@ def descend(
             for row in range(len(scratch.move_counts)):
                 for y in range(0, scratch.move_counts.shape[1], LANES):
                     store(scratch.move_counts, (row, y), fill(0.0))
-            log_z = forward(ring, scratch.parts, ZERO, n, scratch.chart)
-            if math.isnan(log_z) or not backward(ring, scratch.parts, ZERO, n, scratch.chart, scratch.counts, ZERO):
+            log_z = forward(ring, scratch.parts, 0, n, scratch.chart)
+            if math.isnan(log_z) or not backward(ring, scratch.parts, 0, n, scratch.chart, scratch.counts, 0):
                 return OUT_OF_RANGE, done, loss
         if unsure:
             subtract_wanted(data, state, scratch, n)

@@ -5,14 +5,16 @@ Its hash only finds it.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from semicrf.compiled.decorators import ZERO, kernel, step
+from semicrf.compiled.decorators import kernel, step
 from semicrf.compiled.functions import scramble
+from semicrf.compiled.room import Room, empty, zeros
 from semicrf.compiled.tables import ABSENT, MOST_KEYS, Keys, Table, expect, find, find_or_add, table_of
 from semicrf.errors import InputError
+from semicrf.knowledge.clues import SEGMENT_TOKENS
 from semicrf.lattice.arrays import Ints
 from semicrf.linear.attributes import NO_MENTION, Attributes
 from semicrf.linear.templates import ATTRIBUTES, CLASS, LENGTH, PARTS, PATTERN, PHRASE, SPELLINGS, Templates
@@ -100,7 +102,7 @@ def _number_spellings(words: Words, numbers: Ints, index: Index, adding: bool, s
     for spelling in range(start, len(numbers)):
         ahead = min(spelling + MOST_SPELLINGS, len(numbers) - 1)
         expect(index.table, _key(words.spellings[ahead, 0], words.hashes[ahead], 0, 0))
-        identity = (words.spellings[spelling, 0], words.hashes[spelling], ZERO, ZERO)
+        identity = (words.spellings[spelling, 0], words.hashes[spelling], 0, 0)
         if not adding:
             numbers[spelling] = find(index.table, _key(*identity))
         elif _room(index) > 0:
@@ -172,10 +174,33 @@ def _number_segments(
     return len(numbers)
 
 
-def _run(number: Callable[[Index, bool, int], int], items: int, index: Index, adding: bool) -> Index:
-    """Call a kernel until it has done every item, and give it a larger index whenever it stops."""
+@step
+def _new_features(room: Room, words: Words, for_tokens: Templates, for_segments: Templates) -> Features:
+    tokens = len(words.of_token)
+    return Features(
+        word_of_token=words.of_token,
+        word_bounds=words.bounds,
+        of_words=empty(room, (words.bounds[len(words.cases)],), np.int32),
+        of_tokens=empty(room, (tokens, len(for_tokens.needs)), np.int32),
+        of_segments=zeros(room, (tokens, SEGMENT_TOKENS, len(for_segments.needs)), np.int32),
+    )
+
+
+@step
+def known_features(
+    room: Room, words: Words, found: Attributes, templates: tuple[Templates, Templates], indices: tuple[Index, Index]
+) -> Features:
+    features, keys = _new_features(room, words, *templates), empty(room, (_BLOCK, len(templates[0].needs)), np.int64)
+    _number_spellings(words, features.of_words, indices[0], False, 0)
+    _number_tokens(found, templates[0], keys, features.of_tokens, indices[0], False, 0)
+    _number_segments(found, templates[1], found.left, features.of_segments, indices[1], False, 0)
+    return features
+
+
+def _add_all(number: Callable[..., int], *arguments: Any, index: Index) -> Index:
+    """Call a kernel until it has done every item of its last argument, with a larger index whenever it stops."""
     done = 0
-    while (done := number(index, adding, done)) < items:
+    while (done := number(*arguments, index, True, done)) < len(arguments[-1]):
         if 2 * index.size[0] > MOST_KEYS:
             raise InputError(f"The corpus has over {MOST_KEYS // 2:,} features, which is the limit. Train on less.")
         index = Index.of(index.known(), room=int(index.size[0]) + 10_000)
@@ -183,33 +208,25 @@ def _run(number: Callable[[Index, bool, int], int], items: int, index: Index, ad
 
 
 class Extractor:
-    """The templates, and the features that they are known to give for tokens and for segments."""
+    """For tokens and then for segments: the templates, and the features that they are known to give."""
 
     def __init__(self, templates: tuple[Templates, Templates], token_index: Index, segment_index: Index) -> None:
-        self.templates, self.token_index, self.segment_index = templates, token_index, segment_index
+        self.templates, self.indices = templates, (token_index, segment_index)
 
     def identities(self) -> tuple[Keys, Keys]:
-        return self.token_index.known(), self.segment_index.known()
+        return self.indices[0].known(), self.indices[1].known()
 
-    def extract(self, words: Words, found: Attributes, gold_ends: Ints | None = None) -> Features:
-        """With `gold_ends`, the end of the labelled span at each position, new features are added."""
-        for_tokens, for_segments = self.templates
-        tokens, adding = len(words.of_token), gold_ends is not None
-        of_words = np.empty(words.bounds[-1], np.int32)
-        of_tokens = np.empty((tokens, len(for_tokens.needs)), np.int32)
-        of_segments = np.zeros((*found.phrases.shape, len(for_segments.needs)), np.int32)
-        keys = np.empty((_BLOCK, of_tokens.shape[1]), np.int64)
-        ends = found.left if gold_ends is None else gold_ends
+    def extract(self, words: Words, found: Attributes) -> Features:
+        return known_features(None, words, found, self.templates, self.indices)
 
-        index = _run(lambda *state: _number_spellings(words, of_words, *state), len(of_words), self.token_index, adding)
-        index = _run(lambda *state: _number_tokens(found, for_tokens, keys, of_tokens, *state), tokens, index, adding)
-        if adding:
-            self.token_index = index
-            self.segment_index = _run(
-                lambda *state: _number_segments(found, for_segments, ends, of_segments, *state),
-                tokens,
-                self.segment_index,
-                True,
-            )
-        _number_segments(found, for_segments, ends, of_segments, self.segment_index, False, 0)
-        return Features(words.of_token, words.bounds, of_words, of_tokens, of_segments)
+    def learn(self, words: Words, found: Attributes, gold_ends: Ints) -> Features:
+        """Extract, and add the features that are new. `gold_ends` is the end of the labelled span at each position."""
+        (for_tokens, for_segments), (tokens, segments) = self.templates, self.indices
+        features = _new_features(None, words, for_tokens, for_segments)
+        keys = np.empty((_BLOCK, len(for_tokens.needs)), np.int64)
+        tokens = _add_all(_number_spellings, words, features.of_words, index=tokens)
+        tokens = _add_all(_number_tokens, found, for_tokens, keys, features.of_tokens, index=tokens)
+        segments = _add_all(_number_segments, found, for_segments, gold_ends, features.of_segments, index=segments)
+        _number_segments(found, for_segments, gold_ends, features.of_segments, segments, False, 0)
+        self.indices = (tokens, segments)
+        return features

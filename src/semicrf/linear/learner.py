@@ -103,7 +103,7 @@ class Learner:
         self._scratch = Scratch(
             parts=parts,
             moves=scores,
-            chart=new_chart(parts, n),
+            chart=new_chart(None, parts, n, True),
             counts=Counts(np.zeros(token.shape), np.zeros(span.shape), length, transitions[None], start[0], end[0]),
             move_counts=counts,
             kept=np.zeros((n, slots), np.int32),

@@ -15,7 +15,6 @@ from semicrf.knowledge.clues import SEGMENT_TOKENS
 from semicrf.lattice.arrays import Floats, Ints
 from semicrf.linear.templates import LOWER
 from semicrf.linear.words import CAPITAL, SMALL, Words
-from semicrf.tagging.batch import Batch
 from semicrf.tagging.corpus import Corpus
 
 FOLDS = 10
@@ -59,7 +58,8 @@ def lexicon_of(phrases: Keys, facts: Ints) -> Lexicon:
 
 
 @kernel
-def _match(table: Table, of_token: Ints, values: Keys, firsts: Ints, lengths: Ints, entries: Ints) -> None:
+def match(table: Table, of_token: Ints, values: Keys, firsts: Ints, lengths: Ints, entries: Ints) -> None:
+    """`entries[token, length - 1]`, which comes in as zeros, gets the entry for any phrase that starts there."""
     for row in range(len(firsts)):
         end = firsts[row] + lengths[row]
         for start in range(firsts[row], end):
@@ -69,13 +69,6 @@ def _match(table: Table, of_token: Ints, values: Keys, firsts: Ints, lengths: In
                 entries[start, k] = find(table, key)
                 if entries[start, k] == ABSENT:
                     break
-
-
-def match(lexicon: Lexicon, words: Words, batch: Batch) -> Ints:
-    """[token, length - 1]: the entry for the phrase that starts there, or 0."""
-    entries = np.zeros((len(words.of_token), lexicon.phrases.shape[1]), np.int32)
-    _match(lexicon.table, words.of_token, words.values, batch.firsts, batch.lengths, entries)
-    return entries
 
 
 def _band(values: Floats | Ints, edges: tuple[float, ...]) -> Ints:
@@ -127,7 +120,8 @@ def learn_lexicon(corpus: Corpus, words: Words, folds: Ints, old: Lexicon | None
     phrases = phrases[np.sort(np.unique(_keys_of(phrases), return_index=True)[1])]
     lexicon = lexicon_of(phrases, np.empty((FOLDS + 1, len(phrases) + 1, 5), np.int32))
 
-    entries = match(lexicon, words, batch)
+    entries = np.zeros((len(words.of_token), SEGMENT_TOKENS), np.int32)
+    match(lexicon.table, words.of_token, words.values, batch.firsts, batch.lengths, entries)
     cases = words.cases[words.of_token]
     telling = (cases == SMALL) | (cases == CAPITAL)
     opening = batch.firsts[batch.lengths > 0]

@@ -2,7 +2,7 @@
 
 import math
 
-from semicrf.compiled.decorators import ZERO, step
+from semicrf.compiled.decorators import step
 from semicrf.lattice.arrays import BEGIN, END, INSIDE, ROLES, SINGLE, Floats
 from semicrf.lattice.segments import role_of, take_segment
 from semicrf.linear.state import Data, Rates, Scratch, State
@@ -28,10 +28,10 @@ def add_margins(data: Data, state: State, scratch: Scratch, rates: Rates, first:
 @step
 def subtract_gold(data: Data, scratch: Scratch, first: int, n: int) -> float:
     """Turn the counts into the gradient of the loss, and return the gold path's score."""
-    score, start = 0.0, ZERO
+    score, start = 0.0, 0
     while start < n:
         end, previous, y = data.ends[first + start] - first, data.labels[first + start - 1], data.labels[first + start]
-        score += take_segment(scratch.parts, ZERO, n, scratch.counts, ZERO, start, end, previous, y)
+        score += take_segment(scratch.parts, 0, n, scratch.counts, 0, start, end, previous, y)
         start = end
     return score
 
@@ -55,7 +55,7 @@ def _mix(into: Floats, keep: bool, other: Floats, factor: float, rows: int) -> N
 
 @step
 def hold_to_known(data: Data, state: State, scratch: Scratch, first: int, n: int) -> None:
-    token, named, start = scratch.parts.token, state.columns.shape[1], ZERO
+    token, named, start = scratch.parts.token, state.columns.shape[1], 0
     _mix(scratch.free, False, token, 1.0, n)
     for j in range(n):
         start = j if data.ends[first + j] else start

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semicrf.compiled.decorators import ZERO, kernel, step
+from semicrf.compiled.decorators import kernel, step
 from semicrf.compiled.lanes import (
     LANES,
     WIDE_LANES,
@@ -16,10 +16,10 @@ from semicrf.compiled.lanes import (
     load16,
     load_like,
     multiply_add,
-    padded,
     prefetch,
     store,
 )
+from semicrf.compiled.room import Room, empty, kernel_with_room
 from semicrf.knowledge.clues import SEGMENT_TOKENS, Sparse
 from semicrf.lattice.arrays import ROLES, SINGLE, Floats, Ints, Parts
 from semicrf.linear.clues import NumberedClues
@@ -91,7 +91,18 @@ def score_segments(weights: Floats, numbers: Ints, token: int, span: Floats, j: 
 
 
 @kernel
-def _score(weights: Weights, features: Features, vectors: Floats, named: int, by_word: Floats, parts: Parts) -> None:
+def _score(
+    weights: Weights,
+    features: Features,
+    vectors: Floats,
+    named: int,
+    labels: int,
+    by_word: Floats,
+    scores: Floats,
+    span: Floats,
+    firsts: Ints,
+    lengths: Ints,
+) -> None:
     """The last row of `by_word` is room for the token in hand."""
     word_of_token, word_bounds, of_words, of_tokens, of_segments = features
     columns, templates, own = weights.token.shape[1], of_tokens.shape[1], len(by_word) - 1
@@ -105,20 +116,37 @@ def _score(weights: Weights, features: Features, vectors: Floats, named: int, by
                 sum_rows(weights.token, of_words, word_bounds[word], word_bounds[word + 1], column),
             )
 
-    for row in range(len(parts.firsts)):
-        first, end = parts.firsts[row], parts.firsts[row] + parts.lengths[row]
+    for row in range(len(firsts)):
+        first, end = firsts[row], firsts[row] + lengths[row]
         for token in range(first, end):
             for number in of_tokens[min(token + _AHEAD, len(of_tokens) - 1)]:
                 prefetch(weights.token, (number, 0))
             for column in range(0, columns, WIDE_LANES):
-                total = sum_rows(weights.token, of_tokens[token], ZERO, templates, column)
+                total = sum_rows(weights.token, of_tokens[token], 0, templates, column)
                 total = total + sum_vectors(weights.dense, vectors, word_of_token, token, first, end, column)
                 store(by_word, (own, column), total + load16(by_word, (word_of_token[token], column)))
-            clear_token(parts.token, token, named, parts.transitions.shape[2])
+            clear_token(scores, token, named, labels)
             for role in range(len(ROLES)):
                 for y in range(named):
-                    parts.token[token, role, y] = by_word[own, role * named + y]
-            score_segments(weights.segment, of_segments, token, parts.span, token)
+                    scores[token, role, y] = by_word[own, role * named + y]
+            score_segments(weights.segment, of_segments, token, span, token)
+
+
+@step
+def score_features(
+    room: Room,
+    weights: Weights,
+    features: Features,
+    vectors: Floats,
+    named: int,
+    labels: int,
+    token: Floats,
+    span: Floats,
+    firsts: Ints,
+    lengths: Ints,
+) -> None:
+    by_word = empty(room, (len(features.word_bounds), weights.token.shape[1]), np.float32)
+    _score(weights, features, vectors, named, labels, by_word, token, span, firsts, lengths)
 
 
 @step
@@ -128,8 +156,9 @@ def _sum_clues(weights: Floats, clues: Sparse, cell: int, column: int, total: La
     return total
 
 
-@kernel
-def _add_clues(weights: Weights, clues: NumberedClues, named: int, column: Floats, parts: Parts) -> None:
+@kernel_with_room
+def add_clues(room: Room, weights: Weights, clues: NumberedClues, named: int, parts: Parts) -> None:
+    column = empty(room, (weights.token.shape[1],), np.float32)
     for row in range(len(parts.firsts)):
         for token in range(parts.firsts[row], parts.firsts[row] + parts.lengths[row]):
             for at in range(0, len(column), WIDE_LANES):
@@ -143,6 +172,15 @@ def _add_clues(weights: Weights, clues: NumberedClues, named: int, column: Float
                     store(parts.span, (token, k, y), _sum_clues(weights.segment, clues.segments, cell, y, so_far))
 
 
+def new_parts(weights: Weights, tokens: int, firsts: Ints, lengths: Ints, labels: int) -> Parts:
+    width = weights.moves.shape[1]
+    token, span = (
+        np.empty((tokens, len(ROLES), width), np.float32),
+        np.empty((tokens, SEGMENT_TOKENS, width), np.float32),
+    )
+    return parts_with(weights.moves, labels, token, span, firsts, lengths)
+
+
 def score(
     weights: Weights,
     features: Features,
@@ -154,17 +192,8 @@ def score(
     labels: int,
 ) -> Parts:
     """The parts of the given rows. Other tokens are left unscored."""
-    tokens, longest, _ = features.of_segments.shape
-    token, span = (np.empty((tokens, size, padded(labels)), np.float32) for size in (len(ROLES), longest))
-    parts = parts_with(weights.moves, labels, token, span, firsts, lengths)
-    _score(
-        weights,
-        features,
-        vectors,
-        named,
-        np.empty((len(features.word_bounds), weights.token.shape[1]), np.float32),
-        parts,
-    )
+    parts = new_parts(weights, len(features.of_tokens), firsts, lengths, labels)
+    score_features(None, weights, features, vectors, named, labels, parts.token, parts.span, firsts, lengths)
     if clues:
-        _add_clues(weights, clues, named, np.empty(weights.token.shape[1], np.float32), parts)
+        add_clues(weights, clues, named, parts)
     return parts

@@ -37,7 +37,7 @@ class FeatureSpace:
         compiled = compile_templates(self._templates[0]), compile_templates(self._templates[1])
         self._extractor = Extractor(compiled, Index.of(known[0], room=5 * len(batch.tokens)), Index.of(known[1]))
         span_ends = corpus.ends * (corpus.token_labels < len(corpus.named))
-        features = self._extractor.extract(words, find_attributes(batch, words, self._lexicon, folds), span_ends)
+        features = self._extractor.learn(words, find_attributes(batch, words, self._lexicon, folds), span_ends)
 
         names = [list(numbering.names) for numbering in old.clues.numberings] if old else [[], []]
         for own, clues in zip(names, batch.clues or (), strict=False):

@@ -7,11 +7,12 @@ import numpy as np
 
 from semicrf.compiled.decorators import kernel, step
 from semicrf.compiled.functions import scramble
-from semicrf.compiled.tables import Keys, Table, empty_table, find_or_add
+from semicrf.compiled.room import Room, empty, zeros
+from semicrf.compiled.tables import Keys, Table, find_or_add, slots_for
 from semicrf.lattice.arrays import Ints
-from semicrf.linear.characters import CHARACTERS, FOLDED, SYMBOL, Codes, decode, encode
+from semicrf.linear.characters import CHARACTERS, FOLDED, SYMBOL, decode, encode
 from semicrf.linear.templates import CLASS, LOWER, SHAPE, SPELLINGS, SUFFIX2, SUFFIX3
-from semicrf.tagging.batch import Batch, token_edges
+from semicrf.tagging.batch import Batch, Codes, token_edges
 from semicrf.text import composed
 
 CLASSES = (
@@ -170,25 +171,34 @@ def _spell_words(codes: Codes, edges: Ints, characters: Codes, table: Table, wor
     words.bounds[len(values)] = count
 
 
-def find_words(batch: Batch) -> Words:
-    text, edges = batch.text, batch.edges
-    if not unicodedata.is_normalized("NFC", text):
-        tokens = list(map(composed, batch.tokens))
-        text, edges = " ".join(tokens), token_edges(tokens)
-    codes = encode(text)
-    of_token, first_tokens = np.empty((2, len(batch.tokens)), np.int64)
-    count, characters = _number_words(codes, edges, empty_table(len(of_token)), of_token, first_tokens)
-    room = min(count * MOST_SPELLINGS, count * (MOST_SPELLINGS - _MOST_TRIGRAMS) + characters)
+def spelling_of(batch: Batch) -> tuple[Codes, Ints]:
+    """The code points of its tokens, composed, and their edges."""
+    if unicodedata.is_normalized("NFC", batch.text):
+        return encode(batch.text), batch.edges
+    tokens = list(map(composed, batch.tokens))
+    return encode(" ".join(tokens)), token_edges(tokens)
+
+
+@step
+def words_of(room: Room, codes: Codes, edges: Ints, characters: Codes) -> Words:
+    tokens = len(edges) - 1
+    of_token, first_tokens = empty(room, (tokens,), np.int64), empty(room, (tokens,), np.int64)
+    count, letters = _number_words(codes, edges, zeros(room, (slots_for(tokens),), np.int64), of_token, first_tokens)
+    most = min(count * MOST_SPELLINGS, count * (MOST_SPELLINGS - _MOST_TRIGRAMS) + letters)
     words = Words(
         of_token=of_token,
         first_tokens=first_tokens[:count],
-        values=np.empty((count, CLASS + 1), np.int64),
-        cases=np.empty(count, np.int64),
-        lowers=np.empty(count, np.int64),
-        bounds=np.empty(count + 1, np.int64),
-        hashes=np.empty(room, np.int64),
-        spellings=np.empty((room, 3), np.int64),
-        pool=np.zeros(4 * characters + 1, np.int32),
+        values=empty(room, (count, CLASS + 1), np.int64),
+        cases=empty(room, (count,), np.int64),
+        lowers=empty(room, (count,), np.int64),
+        bounds=empty(room, (count + 1,), np.int64),
+        hashes=empty(room, (most,), np.int64),
+        spellings=empty(room, (most, 3), np.int64),
+        pool=zeros(room, (4 * letters + 1,), np.int32),
     )
-    _spell_words(codes, edges, CHARACTERS, empty_table(count), words)
+    _spell_words(codes, edges, characters, zeros(room, (slots_for(count),), np.int64), words)
     return words
+
+
+def find_words(batch: Batch) -> Words:
+    return words_of(None, *spelling_of(batch), CHARACTERS)

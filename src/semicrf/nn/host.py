@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from semicrf.lattice import inference
-from semicrf.lattice.arrays import NO_COUNTS, ROLES, Counts, Floats, Parts
+from semicrf.lattice.arrays import ROLES, Counts, Floats, Parts
 from semicrf.lattice.assembly import MaxLength, assemble
 from semicrf.lattice.copying import weigh_counts
 from semicrf.lattice.kernels import Segments
@@ -44,10 +44,10 @@ class HostEngine:
         self.rows = self.parts = parts if twins == 1 else parts._replace(twins=twins)
         self._threads = torch.get_num_threads()
 
-    def _sum(self, parts: Parts, counting: bool) -> tuple[Floats, Counts]:
+    def _sum(self, parts: Parts, counting: bool) -> tuple[Floats, Any]:
         if counting:
             return inference.expected_counts(parts, self._threads)
-        return inference.log_partition(parts, self._threads), NO_COUNTS
+        return inference.log_partition(parts, self._threads), None
 
     def sums(self, known: Known, shapes: Shapes | None) -> Sums:
         (log_z, counts), gold = self._sum(self.parts, shapes is not None), None
@@ -55,7 +55,7 @@ class HostEngine:
             gold = inference.path_scores(self.parts, known, counts)
         elif known is not None:
             gold, wanted = self._sum(masked(self.parts, known), shapes is not None)
-            counts = Counts(*map(np.subtract, counts, wanted))
+            counts = counts and Counts(*map(np.subtract, counts, wanted))
         return Sums(log_z, gold, partial(_gradients, counts, shapes or ()))
 
     def path_scores(self, paths: Segments) -> Floats:

@@ -5,7 +5,8 @@ from torch import Tensor, nn
 
 from semicrf.lattice import RankedPath, joint
 from semicrf.lattice.assembly import SpanRows
-from semicrf.lattice.distribution import spans_by_row
+from semicrf.lattice.distribution import ranked_paths
+from semicrf.lattice.inference import spans_by_row
 from semicrf.nn.engine import Engine
 from semicrf.nn.hscrf import HSCRF
 from semicrf.nn.lattice import Lengths, uncompiled
@@ -66,7 +67,7 @@ class JointCRF(nn.Module):
         kept, engines = self._open(states, lengths, mask)
         return [
             [RankedPath(kept.unpack_spans(row, self.hscrf.spans_of(path)), log_prob) for path, log_prob in ranked]
-            for row, ranked in enumerate(joint.top_paths([engine.parts for engine in engines], k))
+            for row, ranked in enumerate(ranked_paths(*joint.top_paths([engine.parts for engine in engines], k)))
         ]
 
     @uncompiled

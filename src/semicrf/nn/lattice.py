@@ -13,7 +13,7 @@ from torch import Tensor
 from semicrf.lattice import Lattice, RankedPath
 from semicrf.lattice.arrays import ROLES, SINGLE, Floats, Ints
 from semicrf.lattice.assembly import MaxLength, SpanRows, assemble_segments
-from semicrf.lattice.distribution import spans_by_row
+from semicrf.lattice.inference import spans_by_row
 from semicrf.lattice.shapes import Shape
 from semicrf.nn.autograd import Constant, LogPartition, Marginals, Question, counts_of, wanted_shapes
 from semicrf.nn.engine import SPAN, TOKEN, TRANSITIONS, Engine, Known, Scores, device_of

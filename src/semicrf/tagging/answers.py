@@ -14,10 +14,11 @@ from semicrf.lattice.assembly import assemble_segments
 from semicrf.lattice.kernels import Segments
 from semicrf.lattice.likely import likely_segments
 from semicrf.lattice.masks import agreeing
+from semicrf.spans import Reading
 from semicrf.tagging.decoding import Decoding, best_spans, span_probabilities
 from semicrf.tagging.jobs import Layout
-from semicrf.tagging.placing import spans_by_sentence
-from semicrf.tagging.readings import MOST_READINGS, readings_of
+from semicrf.tagging.placing import placed_spans, spans_by_sentence
+from semicrf.tagging.readings import MOST_READINGS, combined
 
 LEAST_ALTERNATIVE = 0.001
 
@@ -62,10 +63,18 @@ def answer(request: Request, layout: Layout, lattices: list[Parts], decoding: De
 
 
 def _give_readings(layout: Layout, lattices: list[Parts], labels: list[str], k: int) -> None:
-    ranked = joint.top_paths(lattices, k)
-    for sentence, (first, last) in zip(layout.sentences, pairwise([0, *layout.rows.cumsum().tolist()]), strict=True):
-        firsts = lattices[0].firsts[first:last]
-        sentence.readings = readings_of(sentence, ranked[first:last], (firsts - firsts[:1]).tolist(), labels, k)
+    log_probs, paths = joint.top_paths(lattices, k, len(labels))
+    spans, ranks = placed_spans(layout, paths, labels, repeat(None)), log_probs.shape[1]
+    chances, bounds = np.exp(np.minimum(log_probs, 0)).tolist(), paths.bounds.tolist()
+    counts = (log_probs > -np.inf).sum(axis=1).tolist()
+    for sentence, (first, end) in zip(layout.sentences, pairwise(layout.rows), strict=True):
+        rows = [
+            [spans[left:right] for left, right in pairwise(bounds[row * ranks : row * ranks + counts[row] + 1])]
+            for row in range(first, end)
+        ]
+        sentence.readings = (
+            list(map(Reading, rows[0], chances[first])) if len(rows) == 1 else combined(rows, log_probs[first:end], k)
+        )
 
 
 def _give_alternatives(layout: Layout, parts: Parts, labels: list[str], least: float) -> None:
@@ -77,7 +86,7 @@ def _give_alternatives(layout: Layout, parts: Parts, labels: list[str], least: f
 
 def _give_whole_probabilities(layout: Layout, parts: Parts, found: Segments, named: int) -> None:
     by_row = inference.log_partition(agreeing(parts, found, named, np.inf)) - inference.log_partition(parts)
-    totals = np.bincount(np.arange(len(layout.rows)).repeat(layout.rows), by_row, len(layout.rows))
+    totals = np.add.reduceat(by_row, layout.rows[:-1])
     for sentence, probability in zip(layout.sentences, np.exp(np.minimum(totals, 0)).tolist(), strict=True):
         sentence.probability = probability
 
@@ -86,7 +95,7 @@ def rate(layout: Layout, parts: Parts, decoding: Decoding, labels: list[str]) ->
     """Give the spans that the sentences already have their probabilities. One that has spans is one row."""
     indices = {label: index for index, label in enumerate(labels)}
     rows: list[list[tuple[int, int, int]]] = []
-    for sentence, count in zip(layout.sentences, layout.rows.tolist(), strict=True):
+    for sentence, count in zip(layout.sentences, np.diff(layout.rows).tolist(), strict=True):
         rows += [[(span.start, span.end, indices.get(span.label, 0)) for span in sentence.spans]] * count
     asked = assemble_segments(rows, parts, whole_paths=False)
     found = iter(span_probabilities(parts, asked, decoding.temperature).tolist())

@@ -5,12 +5,15 @@ from itertools import chain
 from typing import Protocol, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from semicrf.errors import InputError
 from semicrf.knowledge.clues import BatchClues
 from semicrf.lattice.arrays import Ints, Parts
 from semicrf.spans import Sentence
 from semicrf.storage import Saved
+
+Codes = NDArray[np.int32]
 
 # A document is context in stretches of about this many tokens, so that an endless one streams.
 CONTEXT_TOKENS = 20_000
@@ -28,7 +31,7 @@ class Batch:
             raise InputError(f"A token must be a string, not {wrong!r}. For several inputs, use tag_many.") from None
         self.tokens = tokens
         self.lengths: Ints = np.array(lengths, np.int64)
-        self.firsts: Ints = self.lengths.cumsum() - self.lengths
+        self.firsts: Ints = np.add.accumulate(self.lengths) - self.lengths
         self.contexts = contexts
         self.edges = token_edges(tokens)
         self.clues: BatchClues | None = None
@@ -40,10 +43,13 @@ class Batch:
         return cls(list(chain.from_iterable(rows)), list(map(len, rows)), np.arange(len(sizes)).repeat(sizes))
 
 
+def code_points(text: str) -> Codes:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
+
+
 def token_edges(tokens: Sequence[str]) -> Ints:
     """Token `j` is at `edges[j]:edges[j + 1] - 1` once the tokens are joined by spaces."""
-    edges = np.arange(len(tokens) + 1)
-    edges[1:] += np.fromiter(map(len, tokens), np.int64, len(tokens)).cumsum()
+    edges: Ints = np.add.accumulate(np.fromiter(chain((-1,), map(len, tokens)), np.int64, len(tokens) + 1) + 1)
     return edges
 
 

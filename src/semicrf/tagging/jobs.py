@@ -1,14 +1,12 @@
 """Gathers inputs into jobs of a few thousand tokens, and lays each out as rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
 
 from semicrf.constraints import Constraint
 from semicrf.errors import InputError
-from semicrf.lattice.arrays import Ints
 from semicrf.spans import Sentence
 from semicrf.tagging.batch import Batch, contexts
 from semicrf.tagging.constraining import Placed, joined_rows, place
@@ -27,8 +25,8 @@ class Job(NamedTuple):
 
 class Layout(NamedTuple):
     sentences: list[Sentence]
-    own_text: list[int]  # those of them that have a text of their own
-    rows: Ints  # [sentence]: how many it has; raw text may be several
+    rows: list[int]  # [sentence + 1]: its first row; raw text may be several
+    split: bool  # whether all were raw text, and got their tokens here
     batch: Batch
     placed: list[Placed]  # by position in the batch
 
@@ -60,21 +58,23 @@ def jobs_of(inputs: Iterable[Sentence]) -> Iterator[Job]:
 
 def lay_out(job: Job, splitter: Splitter, constraints: Sequence[Constraint]) -> Layout:
     """Raw text gets its tokens here."""
-    sentences = job.sentences
-    own_text = [index for index, sentence in enumerate(sentences) if sentence.has_own_text]
-    row_lengths = {}
-    for index in own_text:
-        if not sentences[index].tokens:
-            sentences[index].tokens, row_lengths[index] = splitter.split(sentences[index].text)
-    tokens = [sentence.tokens for sentence in sentences]
-    lengths, rows, placed = list(map(len, tokens)), np.ones(len(sentences), np.int64), []
-    for index, first in enumerate(accumulate(lengths[:-1], initial=0) if constraints else ()):
-        own = place(constraints, sentences[index])
-        placed += [one.moved(first) for one in own]
-        if index in row_lengths:
-            row_lengths[index] = joined_rows(row_lengths[index], own)
-    if row_lengths:
-        rows[list(row_lengths)] = list(map(len, row_lengths.values()))
-        lengths = [n for index, whole in enumerate(lengths) for n in row_lengths.get(index, (whole,))]
-    numbers = np.arange(len(job.context_sizes)).repeat(job.context_sizes).repeat(rows)
-    return Layout(sentences, own_text, rows, Batch(list(chain.from_iterable(tokens)), lengths, numbers), placed)
+    (sentences, sizes), split = job, 0
+    tokens: list[str] = []
+    lengths: list[int] = []
+    rows, placed = [0], []
+    for sentence in sentences:
+        if sentence.tokens or not sentence.has_own_text:
+            own = [len(sentence.tokens)]
+        else:
+            (sentence.tokens, own), split = splitter.split(sentence.text), split + 1
+        if constraints:
+            rules = place(constraints, sentence)
+            placed += [rule.moved(len(tokens)) for rule in rules]
+            own = joined_rows(own, rules) if len(own) > 1 else own
+        tokens += sentence.tokens
+        lengths += own
+        rows.append(len(lengths))
+    numbers = np.arange(len(sizes))
+    if len(sizes) < len(lengths):
+        numbers = numbers.repeat(sizes).repeat(np.diff(rows))
+    return Layout(sentences, rows, split == len(sentences), Batch(tokens, lengths, numbers), placed)

@@ -158,7 +158,7 @@ class TritonEngine:
             return self._host().best_paths()
         inference.require_paths(scores)
         ends, labels = path.numpy(force=True).T.copy()
-        return inference.walked_segments(self.rows, ends, labels)
+        return inference.walked_segments(self.rows, self.rows.firsts, self.rows.lengths, ends, labels)
 
     def segment_probabilities(self, segments: Segments) -> Floats:
         totals, answers = self._new(len(self.rows.lengths)), self._new(len(segments.starts))
