@@ -10,7 +10,7 @@ import pytest
 from typer.main import get_command
 
 import semicrf
-from semicrf.cli import app
+from semicrf.cli import COMMANDS, app_with
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -41,7 +41,7 @@ def test_commands_run(page, tmp_path):
 def test_the_reference_has_every_name_command_and_option():
     reference, reading = ((ROOT / "docs" / name).read_text("utf-8") for name in ("reference.md", "formats.md"))
     assert [name for name in semicrf.__all__ if f"`{name}" not in reference] == []
-    for name, command in get_command(app).commands.items():
+    for name, command in get_command(app_with(COMMANDS)).commands.items():
         line = next(line for line in reference.splitlines() if line.startswith(f"| [`{name} "))
         options = [parameter.opts[0] for parameter in command.params if parameter.opts[0].startswith("--")]
         assert [option for option in options if f"`{option}`" not in line + reading.split("## Labelled")[0]] == []

@@ -12,7 +12,10 @@ def run(code, **environment):
 
 
 def test_the_package_and_its_commands_import_neither_numba_nor_torch():
-    assert run("import sys, semicrf.cli; print({'numba', 'torch'} & set(sys.modules))") == "set()"
+    code = (
+        "import sys; from semicrf import cli; cli.app_with(cli.COMMANDS); print({'numba', 'torch'} & set(sys.modules))"
+    )
+    assert run(code) == "set()"
 
 
 def test_the_linear_model_needs_no_torch_and_the_neural_one_says_how_to_get_it(example):
@@ -35,7 +38,9 @@ def test_kernels_run_with_nowhere_to_cache_them():
 import tempfile
 def refuse(*args, **options): raise PermissionError
 tempfile.TemporaryFile = refuse  # how Numba tries a folder
-import semicrf, semicrf.lattice.kernels as kernels
-print(semicrf.Lattice([[[[1.0, 2.0]]]]).best(), kernels.best_rows.stats.cache_path)
+import semicrf
+from numba.core import event
+with event.install_recorder("numba:compile") as compiled:
+    print(semicrf.Lattice([[[[1.0, 2.0]]]]).best(), bool(compiled.buffer))
 """
-    assert run(code) == "[[Span(0, 1, 1)]] None"
+    assert run(code) == "[[Span(0, 1, 1)]] True"

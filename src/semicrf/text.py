@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, compress, pairwise
 from typing import Self
 
 import regex
@@ -30,6 +30,7 @@ _SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanma
 _UNSPACED = regex.compile(rf"(?:[{_SCRIPTS}]\p{{M}}*+)++")
 _CHARACTER = regex.compile(r".\p{M}*+")
 _LONGEST_UNSPACED_WORD = 16
+_PIECES_TO_REMEMBER, _LONGEST_TO_REMEMBER = 10_000, 20
 _STOPS = "!.?।。！？"
 
 
@@ -188,6 +189,16 @@ class Splitter:
             start = end
         return f" {' '.join(words)} "
 
+    @cached_property
+    def _recent(self) -> dict[str, list[str]]:
+        return {}
+
+    def _remembered_tokens(self, piece: str) -> list[str]:
+        if len(self._recent) > _PIECES_TO_REMEMBER:
+            self._recent.clear()
+        tokens = self._tokens(piece)
+        return self._recent.setdefault(piece, tokens) if len(piece) <= _LONGEST_TO_REMEMBER else tokens
+
     def _tokens(self, piece: str) -> list[str]:
         if piece in self._abbreviations or piece in self.clitics:
             return [piece]
@@ -211,7 +222,7 @@ class Splitter:
         if self.unit == "space" and not self.sentence_ends and text.isascii() and "\n" not in text:
             return (pieces := text.split()), [len(pieces)]
         tokens: list[str] = []
-        ends, spaced = self.sentence_ends, self.unit != "character"
+        ends, spaced, recent = self.sentence_ends, self.unit != "character", self._recent.get
         cuts, marks = {0}, []
         if self.unspaced_words is not None and not text.isascii():
             text = _UNSPACED.sub(self._space_out, text)
@@ -220,12 +231,13 @@ class Splitter:
                 if spaced and piece.isalnum():
                     tokens.append(piece)
                     continue
-                first = len(tokens)
-                tokens += (piece,) if len(piece) == 1 and piece.isascii() else self._tokens(piece)
+                tokens += (own := recent(piece) or self._remembered_tokens(piece))
                 if not spaced:
-                    marks += [after for after, token in enumerate(tokens[first:], first + 1) if token in ends]
+                    marks += compress(range(len(tokens) - len(own) + 1, len(tokens) + 1), map(ends.__contains__, own))
                 elif piece[-1] in ends and tokens[-1] in ends and not (self.titles and _TITLE.match(piece)):
                     marks.append(len(tokens))
             cuts.add(len(tokens))
-        cuts.update(after for after in marks if after < len(tokens) and _OPENS_A_SENTENCE.match(tokens[after]))
+        for after in marks:
+            if after < len(tokens) and _OPENS_A_SENTENCE.match(tokens[after]):
+                cuts.add(after)
         return tokens, [len(tokens)] if len(cuts) <= 2 else [end - start for start, end in pairwise(sorted(cuts))]

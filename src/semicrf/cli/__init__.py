@@ -1,29 +1,33 @@
-"""The `semicrf` command. Each subcommand imports the models only when it runs, so that `--help` is quick."""
+"""The `semicrf` command. A subcommand is imported only if it is named, and imports the models only when it runs."""
 
+import atexit
+import gc
 import io
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from semicrf.cli.check import check
-from semicrf.cli.convert import convert
-from semicrf.cli.evaluate import evaluate
-from semicrf.cli.explain import explain
-from semicrf.cli.export import export
-from semicrf.cli.extend import extend
-from semicrf.cli.ray import ray
-from semicrf.cli.reproduce import reproduce
-from semicrf.cli.score import score
-from semicrf.cli.suspects import suspects
-from semicrf.cli.tag import tag
 from semicrf.cli.terminal import harmless, plain_messages
-from semicrf.cli.train import train
 from semicrf.errors import SemiCRFError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (train, tag, evaluate, score, check, convert, explain, suspects, extend, export, ray, reproduce):
-    app.command()(command)
+COMMANDS = (
+    "train",
+    "tag",
+    "evaluate",
+    "score",
+    "check",
+    "convert",
+    "explain",
+    "suspects",
+    "extend",
+    "export",
+    "ray",
+    "reproduce",
+)
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def _print_version(asked: bool) -> None:
@@ -34,19 +38,28 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Label spans of text with fast, exact semi-Markov CRFs."""
 
 
+def app_with(commands: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(callback=_options, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    for name in commands:
+        app.command()(getattr(import_module(f"semicrf.cli.{name}"), name))
+    return app
+
+
 def main() -> None:
+    # Looking for garbage among imported modules, as they come and again at exit, is a fifth of a short command's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
         with plain_messages():
-            app(prog_name="semicrf")
+            app_with([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)(prog_name="semicrf")
     except (SemiCRFError, OSError) as error:
         sys.exit(harmless(str(error)))
     except MemoryError:

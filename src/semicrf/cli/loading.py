@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from semicrf.cli.terminal import announce_compiling
-
 if TYPE_CHECKING:
     from semicrf.tagging import Tagger
 
@@ -21,9 +19,15 @@ def open_tagger(
     if threads:
         os.environ["OMP_NUM_THREADS"] = str(threads)  # PyTorch reads it when a neural model imports it
     from semicrf.api import load
+    from semicrf.cli.compiling import watch_compiling
+    from semicrf.spans import Sentence
+    from semicrf.tagging.batch import Batch
 
-    announce_compiling()
+    compiling = watch_compiling(threads)
     tagger = load(model, decoder=decoder, device=device)
+    if compiling.began:
+        tagger.model.lattices(Batch.of([Sentence(["a"])]))
+        compiling.wait()
     for label, file in dictionaries:
         tagger = tagger.with_entries(label, Path(file).expanduser())
     return tagger

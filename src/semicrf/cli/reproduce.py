@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from semicrf.cli.options import Threads
 from semicrf.cli.progress import progress_bar
-from semicrf.cli.terminal import announce_compiling, harmless
+from semicrf.cli.terminal import harmless
 from semicrf.errors import InputError
 
 _LAST_SEED = 9999
@@ -40,6 +40,7 @@ def reproduce(
     device: Annotated[str | None, Option(metavar="NAME", help="By default, a GPU if there is one.")] = None,
 ) -> None:
     """Run Ye & Ling's experiments and print their tables. Run it again to go on, or to add rows and seeds."""
+    from semicrf.cli.compiling import watch_compiling
     from semicrf.reproduce.published import ROWS
     from semicrf.reproduce.runs import Experiment
     from semicrf.reproduce.tables import plots, tables
@@ -47,7 +48,7 @@ def reproduce(
     asked = _numbers("--rows", rows, 1, len(ROWS)), _numbers("--seeds", seeds, 0, _LAST_SEED)
     experiment = Experiment(output, train, dev, test, vectors, recipe, epochs)
     missing = experiment.missing(*asked)
-    announce_compiling()
+    watch_compiling(threads)
     for number, (model, seed) in enumerate(missing, 1):
         print(f"Run {number} of {len(missing)}: {model}, seed {seed}.", file=sys.stderr)
         began = time.monotonic()

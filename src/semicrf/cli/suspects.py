@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from semicrf.cli.options import KeptOverlaps, Threads, reads
-from semicrf.cli.terminal import announce_compiling, harmless
+from semicrf.cli.terminal import harmless
 from semicrf.formats import ReadOptions, read_corpus
 from semicrf.formats.writers import span_records
 
@@ -48,8 +48,9 @@ def suspects(
 ) -> None:
     """Rank likely labelling mistakes, by what cross-validated models make of each span."""
     sentences = read_corpus(corpus, reading)
+    from semicrf.cli.compiling import watch_compiling
     from semicrf.suspects import find_suspects
 
-    announce_compiling()
+    watch_compiling(threads)
     for suspect in find_suspects(sentences, folds, seed=seed, overlaps=overlaps, threads=threads)[:top]:
         print(json.dumps(_record(suspect)) if as_json else harmless(_line(suspect)))

@@ -6,7 +6,6 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from semicrf.findings import InputWarning, choices
 
@@ -46,21 +45,3 @@ def plain_messages() -> Iterator[None]:
             yield
     finally:
         choices.removeHandler(printer)
-
-
-def announce_compiling() -> None:
-    """Say so, once, if a kernel has to be compiled and is not in Numba's cache."""
-    from numba.core import event
-
-    class Announcer(event.Listener):  # type: ignore[misc]
-        said = False
-
-        def on_start(self, _: Any) -> None:
-            if not self.said:
-                self.said = True
-                print("Compiling for this machine. Later runs start at once.", file=sys.stderr)
-
-        def on_end(self, _: Any) -> None:
-            pass
-
-    event.register("numba:compile", Announcer())

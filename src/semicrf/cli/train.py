@@ -12,7 +12,7 @@ from semicrf.cli.options import AsJson, Device, Dictionaries, KeptOverlaps, Repo
 from semicrf.cli.output import refuse_to_overwrite
 from semicrf.cli.progress import is_first_process, progress_bar
 from semicrf.cli.results import learning_curves, show
-from semicrf.cli.terminal import announce_compiling, harmless
+from semicrf.cli.terminal import harmless
 from semicrf.errors import InputError
 from semicrf.evaluation import analyse, cross_validate
 from semicrf.formats import ReadOptions, read_corpus
@@ -73,6 +73,7 @@ def train(
 ) -> None:
     """Train a tagger on labelled data, or cross-validate."""
     from semicrf import api
+    from semicrf.cli.compiling import watch_compiling
     from semicrf.storage import CHECKPOINT, check_destination, remove_checkpoint
     from semicrf.tagging.options import Interrupted
 
@@ -85,7 +86,7 @@ def train(
     if output is not None:
         check_destination(output)
     sentences, held_out = read_corpus(corpus, reading), read_corpus(dev, reading) if dev else None
-    announce_compiling()
+    watch_compiling(threads)
     history: list[Progress] = []
 
     def fit(sentences: list[Sentence], checkpoint: Path | None = None) -> "Tagger":

@@ -17,10 +17,17 @@ from semicrf.collector import collector_paused
 
 
 class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """Optimised once, as a whole, and not also a function at a time."""
+    """Optimised once. Numba does so three times, to prune reference counts."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = str(self.codegen.target_data)
+
+    def _optimize_final_module(self) -> None:
+        try:
+            passes, builder = self.codegen._module_pass_manager()
+            passes.run(self._final_module, builder)
+        except (AttributeError, TypeError):
+            super()._optimize_final_module()
 
 
 class _StepLibrary(_Library):

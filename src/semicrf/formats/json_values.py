@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
+import msgspec
+
 from semicrf.errors import InputError
 from semicrf.formats.lines import DEEPEST, LONGEST_LINE, TextFile, line_ends
-from semicrf.spans import Source
+from semicrf.spans import Source, Span
 
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _LIST_OF_RECORDS = re.compile(r"\s*\[\s*\{")
@@ -19,25 +21,32 @@ def _exactly(number: str) -> float | Decimal:
     return near if repr(near := float(number)) == number else Decimal(number)
 
 
-_decoder = json.JSONDecoder(parse_float=_exactly)
+class _NotFinite(float):
+    """msgspec would write such a float as null. It refuses a subclass, which is then written as it was read."""
+
+
+_decoder = json.JSONDecoder(parse_float=_exactly, parse_constant=_NotFinite)
 decode = _decoder.decode
-_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+_encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
-def _with_decimals(value: Any) -> str:
+def _part_by_part(value: Any) -> str:
+    """Slowly, but with lone surrogates and NaN."""
+    if isinstance(value, Span):
+        value = msgspec.to_builtins(value)
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_encode(str(key))}: {_with_decimals(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_with_decimals, value))}]"
-    return str(value) if isinstance(value, Decimal) else _encode(value)
+        return "{" + ", ".join(f"{_part_by_part(str(key))}: {_part_by_part(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_part_by_part, value))}]"
+    return str(value) if isinstance(value, Decimal) else json.dumps(value, ensure_ascii=False)
 
 
 def to_json(value: Any) -> str:
-    """One line."""
+    """One line. A `Span` is an object with its fields."""
     try:
-        line = _encode(value)
-    except TypeError:
-        line = _with_decimals(value)
+        line = msgspec.json.format(_encode(value), indent=0).decode()
+    except (TypeError, ValueError):
+        line = _part_by_part(value)
     if not line.isascii():  # JSON allows these three as they are, but many readers of lines end one there
         line = line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
     return line

@@ -8,13 +8,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
+import msgspec
+
 from semicrf.errors import InputError
 from semicrf.formats.conllu import NAMES
 from semicrf.formats.grid import DOCUMENT_START
 from semicrf.formats.json_values import to_json
 from semicrf.formats.sheets import escaped, inert
 from semicrf.schemes import UNKNOWN, Scheme, to_tags
-from semicrf.spans import OUTSIDE, DiscontinuousSpan, Sentence, Span
+from semicrf.spans import OUTSIDE, Sentence, Span
 
 BETWEEN_VALUES = " | "
 
@@ -31,31 +33,17 @@ def beside_meta(meta: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:
     return record | fields
 
 
-def span_records(spans: Iterable[Span[str]]) -> list[dict[str, Any]]:
-    records: list[dict[str, Any]] = []
-    for span in spans:
-        records.append(
-            {
-                "start": span.start,
-                "end": span.end,
-                "label": span.label,
-                "text": span.text,
-                "start_char": span.start_char,
-                "end_char": span.end_char,
-                "probability": span.probability,
-            }
-        )
-        if type(span) is DiscontinuousSpan:
-            records[-1]["gaps"] = span.gaps
+def span_records(spans: list[Span[str]]) -> list[dict[str, Any]]:
+    records: list[dict[str, Any]] = msgspec.to_builtins(spans)
     return records
 
 
 def record_of(sentence: Sentence) -> dict[str, Any]:
-    fields: dict[str, Any] = {"text": sentence.text, "tokens": sentence.tokens, "spans": span_records(sentence.spans)}
+    fields: dict[str, Any] = {"text": sentence.text, "tokens": sentence.tokens, "spans": sentence.spans}
     if sentence.readings:
-        fields["readings"] = [{"probability": p, "spans": span_records(spans)} for spans, p in sentence.readings]
+        fields["readings"] = [{"probability": p, "spans": spans} for spans, p in sentence.readings]
     if sentence.alternatives is not None:
-        fields["alternatives"] = span_records(sentence.alternatives)
+        fields["alternatives"] = sentence.alternatives
     if sentence.probability is not None:
         fields["probability"] = sentence.probability
     return beside_meta(sentence.meta, fields) if sentence.meta else fields
