@@ -8,13 +8,15 @@ from typing import Any, Self, cast
 
 import numpy as np
 
+from semicrf.compiled.decorators import kernel
 from semicrf.errors import InputError, require_extra
 from semicrf.formats.tags import are_span_tags
 from semicrf.knowledge.clues import NO_CLUES, BatchClues, Numbering
 from semicrf.knowledge.functions import Features, clues_of
 from semicrf.lattice import inference
-from semicrf.lattice.arrays import ROLES, SINGLE, Parts
-from semicrf.lattice.masks import roles_in
+from semicrf.lattice.arrays import ROLES, SINGLE, Ints, Parts
+from semicrf.lattice.kernels import Segments
+from semicrf.lattice.segments import role_of
 from semicrf.linear import training
 from semicrf.linear.model import LinearModel
 from semicrf.schemes import split_tag, to_spans
@@ -38,17 +40,23 @@ _UNUSED = ("algorithm", "c1", "c2", "min_freq")
 
 
 def _clues(rows: Sequence[Sequence[Features]], known: Numbering | None = None) -> BatchClues:
-    features = list(chain.from_iterable(rows))
-    return BatchClues(clues_of(features, range(len(features)), known), NO_CLUES)
+    return BatchClues(clues_of(chain.from_iterable(rows), known), NO_CLUES)
 
 
-def _roles(starts: Any, ends: Any, labels: Any, tokens: int, named: int) -> Any:
+@kernel
+def _write_roles(spans: Segments, firsts: Ints, codes: Ints) -> None:
+    for row in range(len(firsts)):
+        for span in range(spans.bounds[row], spans.bounds[row + 1]):
+            start, end, y = spans.starts[span], spans.ends[span], spans.labels[span]
+            for j in range(start, end):
+                codes[firsts[row] + j] = (y * len(ROLES) + role_of(j, start, end)) * 2
+            if span > spans.bounds[row] and spans.ends[span - 1] == start and spans.labels[span - 1] == y:
+                codes[firsts[row] + start] += 1
+
+
+def _roles(spans: Segments, firsts: Ints, tokens: int, named: int) -> Ints:
     """For each token, one number for its label, its role, and whether it starts a span next to one of that label."""
-    within, roles = roles_in(ends - starts)
-    adjacent = np.append(False, (ends[:-1] == starts[1:]) & (labels[:-1] == labels[1:]))[: len(starts)]
-    codes = np.full(tokens, (named * len(ROLES) + SINGLE) * 2)
-    codes[starts.repeat(ends - starts) + within] = (labels.repeat(ends - starts) * len(ROLES) + roles) * 2
-    codes[starts] += adjacent
+    _write_roles(spans, firsts, codes := np.full(tokens, (named * len(ROLES) + SINGLE) * 2))
     return codes
 
 
@@ -119,8 +127,9 @@ class CRF(BaseEstimator):  # type: ignore[misc]
     def _learn_spellings(self, corpus: Corpus, tags: list[str]) -> None:
         """The usual tag for each number of `_roles`; for one that the data lacks, that of the most similar."""
         starts, named = corpus.span_starts(), len(corpus.named)
-        codes = _roles(starts, corpus.ends[starts], corpus.token_labels[starts], len(tags), named)
-        codes[corpus.batch.firsts[corpus.batch.lengths > 0]] &= ~1
+        bounds = starts.searchsorted(np.append(corpus.batch.firsts, len(tags)))
+        spans = Segments(bounds, starts, corpus.ends[starts], corpus.token_labels[starts])
+        codes = _roles(spans, np.zeros_like(corpus.batch.firsts), len(tags), named)
         usual = dict(pair for pair, _ in reversed(Counter(zip(codes.tolist(), tags, strict=True)).most_common()))
         similar = ((0, 1, 3, 2), (1, 0, 2, 3), (2, 3, 1, 0), (3, 2, 0, 1))
         self.spellings_ = np.array(
@@ -143,21 +152,21 @@ class CRF(BaseEstimator):  # type: ignore[misc]
 
     def _tags(self, parts: Parts) -> list[Any]:
         named = len(self.spellings_) // (2 * len(ROLES)) - 1
-        spans = best_spans([parts], named, self.decoding_.bonus)
-        firsts = parts.firsts[inference.rows_of(spans)]
-        codes = _roles(firsts + spans.starts, firsts + spans.ends, spans.labels, len(parts.token), named)
-        codes[parts.firsts[parts.lengths > 0]] &= ~1
+        codes = _roles(best_spans([parts], named, self.decoding_.bonus), parts.firsts, len(parts.token), named)
         return list(self.spellings_[codes].tolist())
 
     def _marginals(self, parts: Parts) -> list[Any]:
         labels = len(self.model_.labels)
-        counts = inference.expected_counts(parts._replace(scale=1 / self.decoding_.temperature))[1].token[..., :labels]
+        counts = inference.expected_counts(parts._replace(scale=1 / self.decoding_.temperature), 1, 0)[1].token[
+            ..., :labels
+        ]
         spells = self.spellings_[: labels * 2 * len(ROLES) : 2, None] == np.array(self.classes_, object)
         by_tag = counts.transpose(0, 2, 1).reshape(len(counts), -1) @ spells
         return [dict(zip(self.classes_, row, strict=True)) for row in by_tag.tolist()]
 
     def _by_row(self, X: Rows, answer: Any) -> Iterator[list[Any]]:
-        check_is_fitted(self)
+        if not hasattr(self, "model_"):  # the check itself takes as long as a sentence
+            check_is_fitted(self)
 
         def work(rows: list[Sequence[Features]]) -> list[list[Any]]:
             found = answer(self._parts(rows)) if any(map(len, rows)) else []

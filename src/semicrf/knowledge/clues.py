@@ -72,9 +72,10 @@ NO_SPARSE = Sparse(np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.
 
 
 @kernel
-def _sort_by_cell(cells: Ints, which: Ints, values: Floats, first: int, sparse: Sparse) -> None:
+def _sort_by_cell(
+    cells: Ints, which: Ints, values: Floats, first: int, bounds: Ints, numbers: Ints, kept: Floats
+) -> int:
     """`bounds` comes in as zeros, with one to spare at its end. A clue whose `which` is -1 is left out."""
-    bounds = sparse.bounds
     for clue in range(len(cells)):
         bounds[cells[clue] + 2] += which[clue] >= 0
     for cell in range(2, len(bounds)):
@@ -82,8 +83,9 @@ def _sort_by_cell(cells: Ints, which: Ints, values: Floats, first: int, sparse: 
     for clue in range(len(cells)):
         if which[clue] >= 0:
             place = bounds[cells[clue] + 1]
-            sparse.numbers[place], sparse.values[place] = first + which[clue], values[clue]
+            numbers[place], kept[place] = first + which[clue], values[clue]
             bounds[cells[clue] + 1] += 1
+    return int(bounds[-1])
 
 
 class Numbering:
@@ -91,18 +93,25 @@ class Numbering:
 
     def __init__(self, names: Iterable[str] = ()) -> None:
         self.names = list(dict.fromkeys(names))
+        self._last: tuple[list[str], Ints] = [], np.zeros(0, np.int64)
 
     @cached_property
     def table(self) -> Table:
-        return table_of(Names(joined(self.names)).keys)
+        return table_of(Names(joined(self.names), len(self.names)).keys)
 
     def __len__(self) -> int:
         return len(self.names)
 
+    def _numbers(self, names: list[str]) -> Ints:
+        """A dictionary's clues have the same names in every batch."""
+        if names != (last := self._last)[0]:
+            self._last = last = names, Names(joined(names), len(names)).found_in(self.table)
+        return last[1]
+
     def by_cell(self, clues: Clues, cells: int, first: int = 0) -> Sparse:
         """Numbered from `first`. Clues of other names are left out."""
-        ours, room = clues.names is self.names, len(clues.cells)
-        which = clues.which if ours else Names(joined(clues.names)).found_in(self.table)[clues.which]
+        room = len(clues.cells)
+        which = clues.which if clues.names is self.names else self._numbers(clues.names)[clues.which]
         sparse = Sparse(np.zeros(cells + 2, np.int64), np.empty(room, np.int32), np.empty(room, np.float32))
-        _sort_by_cell(clues.cells, which, clues.values, first, sparse)
-        return Sparse(sparse.bounds[:-1], sparse.numbers[: sparse.bounds[-1]], sparse.values[: sparse.bounds[-1]])
+        count = _sort_by_cell(clues.cells, which, clues.values, first, *sparse)
+        return Sparse(sparse.bounds[:-1], sparse.numbers[:count], sparse.values[:count])

@@ -8,17 +8,20 @@ from semicrf.compiled.functions import scramble
 from semicrf.compiled.tables import Keys, Table, empty_table, expect, find, find_or_add
 from semicrf.lattice.arrays import Ints
 
-END = "\0"
+Bytes = NDArray[np.uint8]
+_END = "\0"
 _AHEAD = 16
 
 
-def joined(names: list[str]) -> str:
-    text = END.join([*names, ""])
-    return text if text.count(END) == len(names) else END.join([*(name.replace(END, r"\0") for name in names), ""])
+def joined(names: list[str]) -> Bytes:
+    text = _END.join([*names, ""])
+    if text.count(_END) != len(names):
+        text = _END.join([*(name.replace(_END, r"\0") for name in names), ""])
+    return np.frombuffer(bytearray(text, "utf-8", "surrogatepass"), np.uint8)
 
 
 @kernel
-def _hash(content: NDArray[np.uint8], keys: Keys, edges: Ints) -> None:
+def _hash(content: Bytes, keys: Keys, edges: Ints) -> None:
     key = name = edges[0] = 0
     for place in range(len(content)):
         key = (key ^ content[place]) * 0x2545F4914F6CDD1D ^ key >> 31
@@ -40,11 +43,10 @@ def _number(table: Table, keys: Keys, adding: bool, numbers: Ints, firsts: Ints)
 
 
 class Names:
-    def __init__(self, text: str) -> None:
-        self._content = text.encode(errors="surrogatepass")
-        count = self._content.count(0)
+    def __init__(self, content: Bytes, count: int) -> None:
+        self._content = content
         self.keys, self._edges = np.empty(count, np.int64), np.empty(count + 1, np.int64)
-        _hash(np.frombuffer(self._content, np.uint8), self.keys, self._edges)
+        _hash(content, self.keys, self._edges)
 
     def found_in(self, table: Table) -> Ints:
         """Each one's number there less 1, which is -1 if it is absent."""
@@ -56,4 +58,6 @@ class Names:
         numbers, firsts = np.empty((2, len(self.keys)), np.int64)
         firsts = firsts[: _number(empty_table(len(self.keys)), self.keys, True, numbers, firsts)]
         pieces = map(slice, self._edges[firsts].tolist(), self._edges[firsts + 1].tolist())
-        return b"".join(map(self._content.__getitem__, pieces)).decode(errors="surrogatepass").split(END)[:-1], numbers
+        return b"".join(map(self._content.tobytes().__getitem__, pieces)).decode(errors="surrogatepass").split(_END)[
+            :-1
+        ], numbers

@@ -72,7 +72,7 @@ class Knowledge:
             of_tokens = token_clues(self.token_features, rows) if self.token_features else NO_CLUES
             of_segments = segment_clues(self.segment_features, rows) if self.segment_features else NO_CLUES
             found.append(BatchClues(of_tokens, of_segments))
-        return BatchClues.joined(found)
+        return found[0] if len(found) == 1 else BatchClues.joined(found)
 
     def training_clues(self, sentences: Sequence[Sentence], tokens: list[str], lengths: Ints) -> BatchClues | None:
         """Each tenth of the sentences sees the internal dictionary of the other nine, as new text would."""

@@ -8,11 +8,12 @@ import numpy as np
 
 from semicrf.constraints import Constraint, Forbid, Force, MaxLength, NoBoundary, Only, stretches
 from semicrf.errors import InputError
-from semicrf.knowledge.dictionary import Dictionary, Phrases, longest_matches
+from semicrf.knowledge.dictionary import Dictionary, Phrases
+from semicrf.knowledge.matches import longest_matches
 from semicrf.knowledge.sources import tokens_left
 from semicrf.lattice import inference
 from semicrf.lattice.arrays import BEGIN, END, SINGLE, Floats, Parts
-from semicrf.lattice.masks import force, masked, new_mask
+from semicrf.lattice.masks import force, masked, new_mask, roles_in
 from semicrf.lattice.search import row_alone
 from semicrf.spans import OUTSIDE, Sentence, named_labels
 from semicrf.tagging.batch import Batch
@@ -108,6 +109,7 @@ def favours(dictionaries: Mapping[str, Dictionary], batch: Batch, labels: list[s
     """A mask that shares `FAVOUR` among the tokens of each match, in their roles."""
     mask, phrases = new_mask(len(batch.tokens), len(labels)), Phrases(batch.tokens, tokens_left(batch.lengths))
     for label, dictionary in dictionaries.items():
-        tokens, roles, sizes = longest_matches(dictionary.matches(phrases))[:3]
-        mask[tokens, roles, labels.index(label)] = FAVOUR / sizes
+        starts, sizes = longest_matches(dictionary.matches(phrases))
+        within, roles = roles_in(sizes)
+        mask[starts.repeat(sizes) + within, roles, labels.index(label)] = FAVOUR / sizes.repeat(sizes)
     return mask
