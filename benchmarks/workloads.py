@@ -69,12 +69,12 @@ class Workload:
 
     @cached_property
     def test(self):
-        """For one sentence, these are a hundred of 15 tokens, to be given one at a time."""
+        """For one sentence, these are all that have 15 tokens, to be given one at a time."""
         sentences, generator = self._read(2), random.Random(0)
         if self.name == UNSEEN:
             return [_of_unseen_words(sentence, generator) for sentence in sentences]
         if self.name == ONE:
-            return [sentence for sentence in sentences if len(sentence) == 15][:100]
+            return [sentence for sentence in sentences if len(sentence) == 15]
         return sentences * (10 if self.name == TENFOLD else 1)
 
     @cached_property

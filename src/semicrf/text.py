@@ -1,4 +1,7 @@
-"""Splits raw text into tokens and sentences, the way a training corpus was split."""
+"""Splits raw text into tokens and sentences, the way a training corpus was split.
+
+In tagging, patterns run with `concurrent=False`: threads that hand over the GIL at every match slow each other down.
+"""
 
 import unicodedata
 from collections import Counter
@@ -176,7 +179,7 @@ class Splitter:
 
     def _space_out(self, run: regex.Match[str]) -> str:
         """A run of a script without spaces, with spaces around each longest known word, or else each character."""
-        characters, known, words, start = _CHARACTER.findall(run[0]), self._unspaced_words, [], 0
+        characters, known, words, start = _CHARACTER.findall(run[0], concurrent=False), self._unspaced_words, [], 0
         while start < len(characters):
             word = longer = characters[start]
             end = start + 1
@@ -202,7 +205,7 @@ class Splitter:
     def _tokens(self, piece: str) -> list[str]:
         if piece in self._abbreviations or piece in self.clitics:
             return [piece]
-        found = self._token.findall(piece)
+        found = self._token.findall(piece, concurrent=False)
         if "." not in found or sum(map(len, found)) < len(piece):
             return found
         tokens = found[:1]
@@ -225,8 +228,8 @@ class Splitter:
         ends, spaced, recent = self.sentence_ends, self.unit != "character", self._recent.get
         cuts, marks = {0}, []
         if self.unspaced_words is not None and not text.isascii():
-            text = _UNSPACED.sub(self._space_out, text)
-        for paragraph in _BLANK_LINE.split(text) if "\n" in text else (text,):
+            text = _UNSPACED.sub(self._space_out, text, concurrent=False)
+        for paragraph in _BLANK_LINE.split(text, concurrent=False) if "\n" in text else (text,):
             for piece in paragraph.split():
                 if spaced and piece.isalnum():
                     tokens.append(piece)
@@ -234,10 +237,14 @@ class Splitter:
                 tokens += (own := recent(piece) or self._remembered_tokens(piece))
                 if not spaced:
                     marks += compress(range(len(tokens) - len(own) + 1, len(tokens) + 1), map(ends.__contains__, own))
-                elif piece[-1] in ends and tokens[-1] in ends and not (self.titles and _TITLE.match(piece)):
+                elif (
+                    piece[-1] in ends
+                    and tokens[-1] in ends
+                    and not (self.titles and _TITLE.match(piece, concurrent=False))
+                ):
                     marks.append(len(tokens))
             cuts.add(len(tokens))
         for after in marks:
-            if after < len(tokens) and _OPENS_A_SENTENCE.match(tokens[after]):
+            if after < len(tokens) and _OPENS_A_SENTENCE.match(tokens[after], concurrent=False):
                 cuts.add(after)
         return tokens, [len(tokens)] if len(cuts) <= 2 else [end - start for start, end in pairwise(sorted(cuts))]

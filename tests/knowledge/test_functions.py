@@ -40,7 +40,9 @@ def test_features_read_in_bulk_are_those_read_one_by_one(features):
 
 
 def test_every_width_of_number_string_and_container_is_read_in_bulk():
-    numbers = [sign * 2**power + step for power in (0, 5, 7, 8, 15, 16, 31, 32, 62) for sign in (1, -1) for step in (-1, 0)]
+    numbers = [
+        sign * 2**power + step for power in (0, 5, 7, 8, 15, 16, 31, 32, 62) for sign in (1, -1) for step in (-1, 0)
+    ]
     features = [{"n": value} for value in (*numbers, 2**63 + 9, -0.1, 1e20, True, False, None)]
     for size in (15, 16, 31, 32, 255, 256, 65535, 65536):
         names = list(map(str, range(size)))

@@ -23,7 +23,7 @@ def open_tagger(
     from semicrf.spans import Sentence
     from semicrf.tagging.batch import Batch
 
-    compiling = watch_compiling(threads)
+    compiling = watch_compiling(threads, training=False)
     tagger = load(model, decoder=decoder, device=device)
     if compiling.began:
         tagger.model.lattices(Batch.of([Sentence(["a"])]))

@@ -48,7 +48,7 @@ def reproduce(
     asked = _numbers("--rows", rows, 1, len(ROWS)), _numbers("--seeds", seeds, 0, _LAST_SEED)
     experiment = Experiment(output, train, dev, test, vectors, recipe, epochs)
     missing = experiment.missing(*asked)
-    watch_compiling(threads)
+    watch_compiling(threads, training=True)
     for number, (model, seed) in enumerate(missing, 1):
         print(f"Run {number} of {len(missing)}: {model}, seed {seed}.", file=sys.stderr)
         began = time.monotonic()

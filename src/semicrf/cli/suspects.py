@@ -51,6 +51,6 @@ def suspects(
     from semicrf.cli.compiling import watch_compiling
     from semicrf.suspects import find_suspects
 
-    watch_compiling(threads)
+    watch_compiling(threads, training=True)
     for suspect in find_suspects(sentences, folds, seed=seed, overlaps=overlaps, threads=threads)[:top]:
         print(json.dumps(_record(suspect)) if as_json else harmless(_line(suspect)))

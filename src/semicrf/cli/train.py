@@ -86,7 +86,7 @@ def train(
     if output is not None:
         check_destination(output)
     sentences, held_out = read_corpus(corpus, reading), read_corpus(dev, reading) if dev else None
-    watch_compiling(threads)
+    watch_compiling(threads, training=True)
     history: list[Progress] = []
 
     def fit(sentences: list[Sentence], checkpoint: Path | None = None) -> "Tagger":

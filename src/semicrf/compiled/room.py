@@ -22,7 +22,15 @@ Result = TypeVar("Result")
 
 _KEPT = 2**26  # bytes, of which only those that are used take memory
 _CACHE_LINE = 64
-_thread = threading.local()
+
+
+class _Rooms(threading.local):
+    def __init__(self) -> None:
+        self.room = np.empty(_KEPT // 8, np.int64)
+        self.large: Room = None  # kept only until a call does not need it, since fresh memory is slow
+
+
+_thread = _Rooms()
 
 
 class _Full(Exception):
@@ -81,13 +89,16 @@ def kernel_with_room(function: Callable[Concatenate[Room, Arguments], Result]) -
 
     @wraps(function)
     def call(*arguments: Any) -> Result:
-        if (room := getattr(_thread, "room", None)) is None:
-            room = _thread.room = np.empty(_KEPT // 8, np.int64)
+        room = _thread.large if _thread.large is not None else _thread.room
         while True:
             room[0] = 8
             try:
-                return compiled(room, *arguments)
+                result = compiled(room, *arguments)
             except _Full:
-                room = np.empty(2 * int(room[0]) // 8, np.int64)
+                size, room, _thread.large = 2 * int(room[0]), _thread.room, None
+                room = np.empty(size // 8, np.int64)
+            else:
+                _thread.large = room if room[0] > _KEPT else None
+                return result
 
     return call  # type: ignore[return-value]

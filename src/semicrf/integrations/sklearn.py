@@ -23,7 +23,7 @@ from semicrf.schemes import split_tag, to_spans
 from semicrf.spans import OUTSIDE, Sentence
 from semicrf.tagging.batch import Batch
 from semicrf.tagging.corpus import Corpus, prepare
-from semicrf.tagging.decoding import best_spans
+from semicrf.tagging.decoding import decode
 from semicrf.tagging.options import Options
 from semicrf.threads import in_order, thread_count
 
@@ -152,7 +152,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
 
     def _tags(self, parts: Parts) -> list[Any]:
         named = len(self.spellings_) // (2 * len(ROLES)) - 1
-        codes = _roles(best_spans([parts], named, self.decoding_.bonus), parts.firsts, len(parts.token), named)
+        codes = _roles(decode([parts], named, self.decoding_, False)[0], parts.firsts, len(parts.token), named)
         return list(self.spellings_[codes].tolist())
 
     def _marginals(self, parts: Parts) -> list[Any]:

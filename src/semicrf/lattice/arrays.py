@@ -106,22 +106,23 @@ def pad_labels(scores: NDArray[Any], dtype: type = np.float64) -> Floats:
 
 
 @step
-def new_chart(room: Room, parts: Parts, longest: int, backward: bool) -> Chart:
-    """A chart for rows of up to `longest` tokens."""
+def new_chart(room: Room, parts: Parts, longest: int, counting: bool) -> Chart:
+    """A chart for rows of up to `longest` tokens. Unless `counting`, the backward pass reuses the forward's cells."""
     positions, slots, labels, width = parts.transitions.shape
     boundaries, recent = longest + 1, 1
     while recent < min(len(parts.length), longest):
         recent *= 2
+    closed, tail = empty(room, (boundaries, width), np.float64), empty(room, (boundaries, width), np.float64)
     return Chart(
         token=empty(room, (recent, len(ROLES), width), np.float64),
         scales=empty(room, (longest, 3), np.float64),
         length=empty(room, parts.length.shape, np.float64),
         transitions=empty(room, (1 if positions == 1 else max(longest, 2), slots, labels, width), np.float64),
         entering=empty(room, (boundaries, slots, width), np.float64),
-        closed=empty(room, (boundaries, width), np.float64),
-        tail=empty(room, (boundaries, width), np.float64),
-        after_closed=empty(room, (boundaries * backward, width), np.float64),
-        after_tail=empty(room, (boundaries * backward, width), np.float64),
+        closed=closed,
+        tail=tail,
+        after_closed=empty(room, closed.shape, np.float64) if counting else closed,
+        after_tail=empty(room, tail.shape, np.float64) if counting else tail,
         leaving=empty(room, (slots, width), np.float64),
         by_length=empty(room, parts.length.shape, np.float64),
     )

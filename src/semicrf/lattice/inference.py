@@ -93,9 +93,7 @@ def walked_segments(
     """The paths at `firsts`, from the end and the label of each segment, which are at its first position."""
     columns = np.empty((3, len(ends)), np.int64)
     found = Segments(np.empty(len(lengths) + 1, np.int64), columns[0], columns[1], columns[2])
-    if rows.twins > 1:
-        labels //= rows.twins
-    count = list_segments(firsts, lengths, ends, labels, rows.labels if below is None else below, found)
+    count = list_segments(firsts, lengths, ends, labels, rows.twins, rows.labels if below is None else below, found)
     return Segments(found.bounds, found.starts[:count], found.ends[:count], found.labels[:count])
 
 

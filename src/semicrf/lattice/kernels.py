@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from semicrf.compiled.decorators import kernel, step
 from semicrf.compiled.room import Room, kernel_with_room
-from semicrf.lattice.arrays import Counts, Floats, Ints, Parts, new_chart
-from semicrf.lattice.backtrace import new_walk, trace
+from semicrf.lattice.arrays import Chart, Counts, Floats, Ints, Parts, new_chart
+from semicrf.lattice.backtrace import Walk, new_walk, trace
 from semicrf.lattice.recurrences import backward, forward
 from semicrf.lattice.segments import segment_score, take_segment
 from semicrf.lattice.semirings import MAX, PROBABILITY, Semiring, same, score_of
@@ -29,6 +29,25 @@ def longest_of(lengths: Ints) -> int:
     return longest
 
 
+@step
+def sum_row(
+    ring: Semiring, parts: Parts, row: int, chart: Chart, counts: Counts | None, asked: Segments | None, answers: Floats
+) -> float:
+    """Its log Z, which is NaN if out of range. Also writes any counts, and the probabilities of any segments asked."""
+    first, n = parts.firsts[row], parts.lengths[row]
+    log_z = forward(ring, parts, first, n, chart)
+    if (counts is None and asked is None) or not log_z > -math.inf:
+        return log_z
+    if not backward(ring, parts, first, n, chart, counts, row):
+        return math.nan
+    if asked is not None:
+        for index in range(asked.bounds[row], asked.bounds[row + 1]):
+            start, end, y = asked.starts[index], asked.ends[index], asked.labels[index]
+            score = segment_score(ring, parts, first, chart, start, end, y) + score_of(ring, chart.after_closed[end, y])
+            answers[index] = min(math.exp(score), 1.0) if score > -math.inf else 0.0
+    return log_z
+
+
 @kernel_with_room
 def sum_rows(
     room: Room,
@@ -40,27 +59,21 @@ def sum_rows(
     asked: Segments | None,
     answers: Floats,
 ) -> bool:
-    """log Z of a range of rows, with any counts and answers. Returns whether all were in range.
-
-    One that is not gets NaN, and in `LOG` only those are done.
-    """
-    both_ways, sound = counts is not None or asked is not None, True
-    chart = new_chart(room, parts, longest_of(parts.lengths), both_ways)
+    """Returns whether all were in range. In `LOG`, only those that were not are done."""
+    chart, sound = new_chart(room, parts, longest_of(parts.lengths), counts is not None), True
     for row in range(*rows):
-        if not (same(ring, PROBABILITY) or math.isnan(log_z[row])):
-            continue
-        first, n = parts.firsts[row], parts.lengths[row]
-        log_z[row] = forward(ring, parts, first, n, chart)
-        if both_ways and log_z[row] > -math.inf and not backward(ring, parts, first, n, chart, counts, row):
-            log_z[row] = math.nan
-        sound &= not math.isnan(log_z[row])
-        if asked is not None:
-            for index in range(asked.bounds[row], asked.bounds[row + 1] if log_z[row] > -math.inf else 0):
-                start, end, y = asked.starts[index], asked.ends[index], asked.labels[index]
-                score = segment_score(ring, parts, first, chart, start, end, y)
-                score += score_of(ring, chart.after_closed[end, y])
-                answers[index] = min(math.exp(score), 1.0) if score > -math.inf else 0.0
+        if same(ring, PROBABILITY) or math.isnan(log_z[row]):
+            log_z[row] = sum_row(ring, parts, row, chart, counts, asked, answers)
+            sound &= not math.isnan(log_z[row])
     return sound
+
+
+@step
+def best_row(parts: Parts, row: int, chart: Chart, walk: Walk) -> float:
+    score = forward(MAX, parts, parts.firsts[row], parts.lengths[row], chart)
+    if score > -math.inf:
+        trace(parts, parts.firsts[row], parts.lengths[row], chart, walk, 0, None, None)
+    return score
 
 
 @kernel_with_room
@@ -68,24 +81,29 @@ def best_rows(room: Room, parts: Parts, rows: tuple[int, int], ends: Ints, label
     longest = longest_of(parts.lengths)
     chart, walk = new_chart(room, parts, longest, False), new_walk(room, parts, longest, ends, labels)
     for row in range(*rows):
-        first, n = parts.firsts[row], parts.lengths[row]
-        scores[row] = forward(MAX, parts, first, n, chart)
-        if scores[row] > -math.inf:
-            trace(parts, first, n, chart, walk, 0, None, None)
+        scores[row] = best_row(parts, row, chart, walk)
+
+
+@step
+def list_row(first: int, n: int, ends: Ints, labels: Ints, twins: int, below: int, found: Segments, row: int) -> None:
+    """From a walk's `ends` and `labels`, the segments whose label is `below` a limit."""
+    start, count = 0, found.bounds[row]
+    while start < n:
+        end, label = ends[first + start], labels[first + start] >> twins - 1
+        found.starts[count], found.ends[count], found.labels[count] = start, end, label
+        count, start = count + (label < below), end
+    found.bounds[row + 1] = count
 
 
 @kernel
-def list_segments(firsts: Ints, lengths: Ints, ends: Ints, labels: Ints, below: int, found: Segments) -> int:
-    """From a walk's `ends` and `labels`, the segments whose label is `below` a limit. Returns their number."""
-    count = found.bounds[0] = 0
+def list_segments(
+    firsts: Ints, lengths: Ints, ends: Ints, labels: Ints, twins: int, below: int, found: Segments
+) -> int:
+    """Returns their number."""
+    found.bounds[0] = 0
     for row in range(len(firsts)):
-        start = 0
-        while start < lengths[row]:
-            end, label = ends[firsts[row] + start], labels[firsts[row] + start]
-            found.starts[count], found.ends[count], found.labels[count] = start, end, label
-            count, start = count + (label < below), end
-        found.bounds[row + 1] = count
-    return count
+        list_row(firsts[row], lengths[row], ends, labels, twins, below, found, row)
+    return int(found.bounds[len(firsts)])
 
 
 @kernel

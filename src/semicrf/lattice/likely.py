@@ -49,7 +49,7 @@ def _list_likely(
 def _likely_rows(
     room: Room, parts: Parts, below: int, least: float, log_z: Floats, bounds: Ints, found: Ints, sure: Floats
 ) -> None:
-    chart = new_chart(room, parts, longest_of(parts.lengths), True)
+    chart = new_chart(room, parts, longest_of(parts.lengths), False)
     for row in range(len(log_z)):
         first, n = parts.firsts[row], parts.lengths[row]
         log_z[row] = forward(LOG, parts, first, n, chart)

@@ -236,6 +236,7 @@ def backward(ring: Semiring, parts: Parts, first: int, n: int, chart: Chart, cou
         for y in range(0, width, LANES):
             by_end = times(ring, load(token, (i & wrap, END, y)), load(after_closed, (i + 1, y)))
             by_inside = times(ring, load(token, (i & wrap, INSIDE, y)), load(after_tail, (i + 1, y)))
+            in_tail = load(tail, (i, y))
             store(after_tail, (i, y), plus(ring, by_end, by_inside))
             store(after_closed, (i, y), zero)
             for slot in range(slots):
@@ -261,7 +262,6 @@ def backward(ring: Semiring, parts: Parts, first: int, n: int, chart: Chart, cou
             store(leaving, (tail_slot, y), plus(ring, load(leaving, (tail_slot, y)), after))
             store(by_length, (longest, y), posterior(ring, load(entering, (i, tail_slot, y)), after))
 
-            in_tail = load(tail, (i, y))
             tail_ends, tail_goes_on = posterior(ring, in_tail, by_end), posterior(ring, in_tail, by_inside)
             starts_here = fill(0.0)
             for slot in range(slots):

@@ -35,6 +35,7 @@ from semicrf.linear.scoring import clear_token, score_segments, sum_rows, sum_ve
 from semicrf.linear.state import Data, Rates, Scratch, State
 
 FINISHED, OUT_OF_RANGE, OUT_OF_ROOM = range(3)
+_NUMBERS_IN_A_LINE = 16
 
 
 @step
@@ -48,6 +49,19 @@ def _keep(numbers: Ints, first: int, end: int, threshold: int, noise: int, kept:
         size += (bits & 255 < threshold) & (numbers[np.uint64(index)] != 0)
         bits >>= 8
     return size
+
+
+@step
+def _expect_piece(data: Data, piece: int) -> None:
+    """Start to fetch its features. In a large corpus, the next piece is nowhere near the cache."""
+    first, n, features = data.firsts[piece], data.lengths[piece], data.features
+    for token in range(first, first + n):
+        prefetch(features.of_words, (features.word_bounds[features.word_of_token[token]],))
+        for template in range(0, features.of_tokens.shape[1], _NUMBERS_IN_A_LINE):
+            prefetch(features.of_tokens, (token, template))
+        prefetch(features.of_segments, (token, 0, 0))
+        prefetch(data.ends, (token,))
+        prefetch(data.labels, (token,))
 
 
 @step
@@ -65,6 +79,7 @@ def _drop_out(data: Data, state: State, scratch: Scratch, rates: Rates, first: i
             bits = scramble(noise ^ (k + 1) << 40)
             for template in range(of_segments.shape[2]):
                 scratch.segments[j, k, template] = of_segments[first + j, k, template] * (bits & 255 < threshold)
+                prefetch(state.segment, (scratch.segments[j, k, template], 0))
                 bits >>= 8
     for j in range(n):
         for slot in range(scratch.sizes[j]):
@@ -225,6 +240,7 @@ def descend(
             return OUT_OF_ROOM, done, loss
         _drop_out(data, state, scratch, rates, first, n, noise[done])
         _score(data, state, scratch, rates, first, n, noise[done])
+        _expect_piece(data, order[min(done + 1, len(order) - 1)])
         unsure, log_z, gold = has_unknown(data, first, n), 0.0, 0.0
         for sweep in range(0 if unsure else 1, 2):  # with unknown labels, first over the paths that keep the known
             if sweep == 0:

@@ -11,7 +11,7 @@ import numpy as np
 
 from semicrf.compiled.decorators import kernel, step
 from semicrf.compiled.functions import scramble
-from semicrf.compiled.room import Room, empty, zeros
+from semicrf.compiled.room import Room, empty
 from semicrf.compiled.tables import ABSENT, MOST_KEYS, Keys, Table, expect, find, find_or_add, table_of
 from semicrf.errors import InputError
 from semicrf.knowledge.clues import SEGMENT_TOKENS
@@ -98,7 +98,7 @@ def _room(index: Index) -> int:
 
 
 @kernel
-def _number_spellings(words: Words, numbers: Ints, index: Index, adding: bool, start: int) -> int:
+def number_spellings(words: Words, numbers: Ints, index: Index, adding: bool, start: int) -> int:
     for spelling in range(start, len(numbers)):
         ahead = min(spelling + MOST_SPELLINGS, len(numbers) - 1)
         expect(index.table, _key(words.spellings[ahead, 0], words.hashes[ahead], 0, 0))
@@ -146,7 +146,7 @@ def _number_tokens(
 def _number_segments(
     found: Attributes, templates: Templates, gold_ends: Ints, numbers: Ints, index: Index, adding: bool, start: int
 ) -> int:
-    """While adding, only the segments of `gold_ends` give features, and `numbers` is not written."""
+    """While adding, only the segments of `gold_ends` give features, and `numbers` is left blank."""
     values, (_, longest, count) = found.values.reshape(found.values.size), numbers.shape
     for first in range(start, len(numbers), _SEGMENT_BLOCK):
         if adding and _room(index) < _SEGMENT_BLOCK * count:
@@ -164,7 +164,7 @@ def _number_segments(
             for template in range(count):
                 needs = templates.needs[template]
                 for token in block:
-                    place = found.places[token]
+                    place, numbers[token, k, template] = found.places[token], ABSENT
                     if values[np.uint64(place * _WIDTH + needs)] and k < found.left[token]:
                         identity = _identity(templates, template, values, place, place + k)
                         if not adding:
@@ -175,26 +175,24 @@ def _number_segments(
 
 
 @step
-def _new_features(room: Room, words: Words, for_tokens: Templates, for_segments: Templates) -> Features:
-    tokens = len(words.of_token)
+def new_features(room: Room, words: Words, tokens: int, templates: tuple[Templates, Templates]) -> Features:
+    """With space for that many tokens."""
     return Features(
         word_of_token=words.of_token,
         word_bounds=words.bounds,
         of_words=empty(room, (words.bounds[len(words.cases)],), np.int32),
-        of_tokens=empty(room, (tokens, len(for_tokens.needs)), np.int32),
-        of_segments=zeros(room, (tokens, SEGMENT_TOKENS, len(for_segments.needs)), np.int32),
+        of_tokens=empty(room, (tokens, len(templates[0].needs)), np.int32),
+        of_segments=empty(room, (tokens, SEGMENT_TOKENS, len(templates[1].needs)), np.int32),
     )
 
 
 @step
-def known_features(
-    room: Room, words: Words, found: Attributes, templates: tuple[Templates, Templates], indices: tuple[Index, Index]
-) -> Features:
-    features, keys = _new_features(room, words, *templates), empty(room, (_BLOCK, len(templates[0].needs)), np.int64)
-    _number_spellings(words, features.of_words, indices[0], False, 0)
-    _number_tokens(found, templates[0], keys, features.of_tokens, indices[0], False, 0)
-    _number_segments(found, templates[1], found.left, features.of_segments, indices[1], False, 0)
-    return features
+def apply_templates(
+    room: Room, found: Attributes, templates: tuple[Templates, Templates], indices: tuple[Index, Index], into: Features
+) -> None:
+    keys = empty(room, (_BLOCK, len(templates[0].needs)), np.int64)
+    _number_tokens(found, templates[0], keys, into.of_tokens, indices[0], False, 0)
+    _number_segments(found, templates[1], found.left, into.of_segments, indices[1], False, 0)
 
 
 def _add_all(number: Callable[..., int], *arguments: Any, index: Index) -> Index:
@@ -217,14 +215,17 @@ class Extractor:
         return self.indices[0].known(), self.indices[1].known()
 
     def extract(self, words: Words, found: Attributes) -> Features:
-        return known_features(None, words, found, self.templates, self.indices)
+        features = new_features(None, words, len(words.of_token), self.templates)
+        number_spellings(words, features.of_words, self.indices[0], False, 0)
+        apply_templates(None, found, self.templates, self.indices, features)
+        return features
 
     def learn(self, words: Words, found: Attributes, gold_ends: Ints) -> Features:
         """Extract, and add the features that are new. `gold_ends` is the end of the labelled span at each position."""
         (for_tokens, for_segments), (tokens, segments) = self.templates, self.indices
-        features = _new_features(None, words, for_tokens, for_segments)
+        features = new_features(None, words, len(words.of_token), self.templates)
         keys = np.empty((_BLOCK, len(for_tokens.needs)), np.int64)
-        tokens = _add_all(_number_spellings, words, features.of_words, index=tokens)
+        tokens = _add_all(number_spellings, words, features.of_words, index=tokens)
         tokens = _add_all(_number_tokens, found, for_tokens, keys, features.of_tokens, index=tokens)
         segments = _add_all(_number_segments, found, for_segments, gold_ends, features.of_segments, index=segments)
         _number_segments(found, for_segments, gold_ends, features.of_segments, segments, False, 0)

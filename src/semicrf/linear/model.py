@@ -2,70 +2,36 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from semicrf.compiled.lanes import LANES, WIDE_LANES, aligned_zeros, padded
-from semicrf.compiled.room import Room, empty, kernel_with_room
-from semicrf.compiled.tables import Table
 from semicrf.errors import InputError
 from semicrf.knowledge.clues import SEGMENT_TOKENS, Numbering
 from semicrf.lattice.arrays import ROLES, Floats, Ints, Parts, pad_labels
-from semicrf.linear.attributes import attributes_of, find_attributes
+from semicrf.linear.attributes import find_attributes
 from semicrf.linear.characters import CHARACTERS
 from semicrf.linear.clues import ClueNumbering, NumberedClues
-from semicrf.linear.features import Extractor, Features, Index, known_features
+from semicrf.linear.features import Extractor, Features, Index
 from semicrf.linear.lexicon import lexicon_of
 from semicrf.linear.naming import feature_names
+from semicrf.linear.one_pass import Tables, read_and_score
 from semicrf.linear.packing import LEVELS
-from semicrf.linear.scoring import Weights, add_clues, new_parts, score, score_features
-from semicrf.linear.templates import PARTS, REACH, Templates, compile_templates, text_parts
+from semicrf.linear.scoring import Weights, add_clues, new_parts, score
+from semicrf.linear.templates import PARTS, REACH, compile_templates, text_parts
 from semicrf.linear.vectors import NO_VECTORS, Vectors
-from semicrf.linear.words import find_words, hash_strings, spelling_of, words_of
+from semicrf.linear.words import find_words, hash_strings, spelling_of
 from semicrf.spans import named_labels
 from semicrf.storage import Saved, check_shapes, pack_strings, unpack_strings
-from semicrf.tagging.batch import Batch, Codes
-
-_MOST_TOKENS_IN_ONE_CALL = 100_000  # beyond it, each step's arrays are freed before the next step
+from semicrf.tagging.batch import Batch
 
 
 def _widened(values: NDArray[Any], shape: tuple[int, ...], first_row: int = 0) -> Floats:
     result = aligned_zeros(shape, np.float32)
     result[first_row:][tuple(map(slice, values.shape))] = values
     return result
-
-
-class _Tables(NamedTuple):
-    characters: Codes
-    lexicon: Table
-    facts: Ints
-    templates: tuple[Templates, Templates]
-    indices: tuple[Index, Index]
-    weights: Weights
-    named: int
-    labels: int
-
-
-@kernel_with_room
-def _read_and_score(
-    room: Room,
-    tables: _Tables,
-    codes: Codes,
-    edges: Ints,
-    firsts: Ints,
-    lengths: Ints,
-    contexts: Ints,
-    token: Floats,
-    span: Floats,
-) -> None:
-    """`LinearModel.read` and `score` in one call, since on a sentence each call costs more than its work."""
-    words = words_of(room, codes, edges, tables.characters)
-    found = attributes_of(room, words, firsts, lengths, contexts, tables.lexicon, tables.facts, lengths[:0])
-    features = known_features(room, words, found, tables.templates, tables.indices)
-    vectors = empty(room, (0, 0), np.float32)
-    score_features(room, tables.weights, features, vectors, tables.named, tables.labels, token, span, firsts, lengths)
 
 
 class LinearModel:
@@ -127,7 +93,7 @@ class LinearModel:
             moves=pad_labels(arrays["moves"]),
         )
         lexicon, extractor = self.lexicon, self.extractor
-        self._tables = _Tables(
+        self._tables = Tables(
             CHARACTERS,
             lexicon.table,
             lexicon.facts,
@@ -158,10 +124,10 @@ class LinearModel:
 
     def lattices(self, batch: Batch) -> list[Parts]:
         firsts, lengths, named, labels = batch.firsts, batch.lengths, self._named, len(self.labels)
-        if self.vectors or len(batch.tokens) > _MOST_TOKENS_IN_ONE_CALL:
+        if self.vectors:  # Python looks them up, between the steps
             return [score(self.weights, *self.read(batch), firsts, lengths, named, labels)]
         parts = new_parts(self.weights, len(batch.tokens), firsts, lengths, labels)
-        _read_and_score(self._tables, *spelling_of(batch), firsts, lengths, batch.contexts, parts.token, parts.span)
+        read_and_score(self._tables, *spelling_of(batch), firsts, lengths, batch.contexts, parts.token, parts.span)
         if clues := self.clues.of(batch):
             add_clues(self.weights, clues, named, parts)
         return [parts]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semicrf.compiled.decorators import kernel, step
+from semicrf.compiled.decorators import step
 from semicrf.compiled.lanes import (
     LANES,
     WIDE_LANES,
@@ -90,63 +90,55 @@ def score_segments(weights: Floats, numbers: Ints, token: int, span: Floats, j: 
             store(span, (j, k, y), total)
 
 
-@kernel
-def _score(
-    weights: Weights,
-    features: Features,
-    vectors: Floats,
-    named: int,
-    labels: int,
-    by_word: Floats,
-    scores: Floats,
-    span: Floats,
-    firsts: Ints,
-    lengths: Ints,
-) -> None:
-    """The last row of `by_word` is room for the token in hand."""
-    word_of_token, word_bounds, of_words, of_tokens, of_segments = features
-    columns, templates, own = weights.token.shape[1], of_tokens.shape[1], len(by_word) - 1
-    for word in range(own):
-        for index in range(word_bounds[min(word + _AHEAD, own)], word_bounds[min(word + _AHEAD + 1, own)]):
-            prefetch(weights.token, (of_words[index], 0))
-        for column in range(0, columns, WIDE_LANES):
-            store(
-                by_word,
-                (word, column),
-                sum_rows(weights.token, of_words, word_bounds[word], word_bounds[word + 1], column),
-            )
-
-    for row in range(len(firsts)):
-        first, end = firsts[row], firsts[row] + lengths[row]
-        for token in range(first, end):
-            for number in of_tokens[min(token + _AHEAD, len(of_tokens) - 1)]:
-                prefetch(weights.token, (number, 0))
-            for column in range(0, columns, WIDE_LANES):
-                total = sum_rows(weights.token, of_tokens[token], 0, templates, column)
-                total = total + sum_vectors(weights.dense, vectors, word_of_token, token, first, end, column)
-                store(by_word, (own, column), total + load16(by_word, (word_of_token[token], column)))
-            clear_token(scores, token, named, labels)
-            for role in range(len(ROLES)):
-                for y in range(named):
-                    scores[token, role, y] = by_word[own, role * named + y]
-            score_segments(weights.segment, of_segments, token, span, token)
+@step
+def score_words(weights: Floats, features: Features, by_word: Floats) -> None:
+    """The last row of `by_word` is left as room for the token in hand."""
+    bounds, of_words, words = features.word_bounds, features.of_words, len(by_word) - 1
+    for word in range(words):
+        for index in range(bounds[min(word + _AHEAD, words)], bounds[min(word + _AHEAD + 1, words)]):
+            prefetch(weights, (of_words[index], 0))
+        for column in range(0, weights.shape[1], WIDE_LANES):
+            store(by_word, (word, column), sum_rows(weights, of_words, bounds[word], bounds[word + 1], column))
 
 
 @step
-def score_features(
-    room: Room,
+def score_tokens(
     weights: Weights,
     features: Features,
     vectors: Floats,
+    by_word: Floats,
+    row: tuple[int, int],
     named: int,
     labels: int,
-    token: Floats,
+    scores: Floats,
     span: Floats,
-    firsts: Ints,
-    lengths: Ints,
 ) -> None:
-    by_word = empty(room, (len(features.word_bounds), weights.token.shape[1]), np.float32)
-    _score(weights, features, vectors, named, labels, by_word, token, span, firsts, lengths)
+    word_of_token, _, _, of_tokens, of_segments = features
+    (first, end), templates, own = row, of_tokens.shape[1], len(by_word) - 1
+    for token in range(first, end):
+        for number in of_tokens[min(token + _AHEAD, len(of_tokens) - 1)]:
+            prefetch(weights.token, (number, 0))
+        for column in range(0, weights.token.shape[1], WIDE_LANES):
+            total = sum_rows(weights.token, of_tokens[token], 0, templates, column)
+            total = total + sum_vectors(weights.dense, vectors, word_of_token, token, first, end, column)
+            store(by_word, (own, column), total + load16(by_word, (word_of_token[token], column)))
+        clear_token(scores, token, named, labels)
+        for role in range(len(ROLES)):
+            for y in range(named):
+                scores[token, role, y] = by_word[own, role * named + y]
+        score_segments(weights.segment, of_segments, token, span, token)
+
+
+@kernel_with_room
+def _score(room: Room, weights: Weights, features: Features, vectors: Floats, named: int, parts: Parts) -> None:
+    by_word, labels = (
+        empty(room, (len(features.word_bounds), weights.token.shape[1]), np.float32),
+        parts.transitions.shape[2],
+    )
+    score_words(weights.token, features, by_word)
+    for row in range(len(parts.firsts)):
+        tokens = parts.firsts[row], parts.firsts[row] + parts.lengths[row]
+        score_tokens(weights, features, vectors, by_word, tokens, named, labels, parts.token, parts.span)
 
 
 @step
@@ -193,7 +185,7 @@ def score(
 ) -> Parts:
     """The parts of the given rows. Other tokens are left unscored."""
     parts = new_parts(weights, len(features.of_tokens), firsts, lengths, labels)
-    score_features(None, weights, features, vectors, named, labels, parts.token, parts.span, firsts, lengths)
+    _score(weights, features, vectors, named, parts)
     if clues:
         add_clues(weights, clues, named, parts)
     return parts

@@ -8,7 +8,7 @@ import numpy as np
 from semicrf.compiled.decorators import kernel, step
 from semicrf.compiled.functions import scramble
 from semicrf.compiled.room import Room, empty, zeros
-from semicrf.compiled.tables import Keys, Table, find_or_add, slots_for
+from semicrf.compiled.tables import Keys, Table, expect, find, find_or_add, slots_for, table_of
 from semicrf.lattice.arrays import Ints
 from semicrf.linear.characters import CHARACTERS, FOLDED, SYMBOL, decode, encode
 from semicrf.linear.templates import CLASS, LOWER, SHAPE, SPELLINGS, SUFFIX2, SUFFIX3
@@ -75,13 +75,24 @@ def hash_strings(strings: list[str]) -> Keys:
     return hashes
 
 
+@kernel
+def _find_places(table: Table, known: Keys, places: Ints) -> None:
+    """`places[number]` gets the index of a `known` key that has that number in the table."""
+    for index in range(len(known)):
+        expect(table, known[min(index + MOST_SPELLINGS, len(known) - 1)])
+        places[find(table, known[index])] = index
+
+
 def strings_of(hashes: Keys, words: Words, others: list[str]) -> list[str]:
     """The spellings, or other strings, that have these hashes."""
     count, edges, pool = words.bounds[-1], token_edges(others) + len(words.pool), decode(words.pool) + " ".join(others)
-    known = np.append(words.hashes[:count], hash_strings(others))
-    places = np.concatenate([words.spellings[:count, 1:], np.column_stack([edges[:-1], edges[1:] - 1])])
-    order = known.argsort()
-    return [pool[start:end] for start, end in places[order[known[order].searchsorted(hashes)]].tolist()]
+    places = np.zeros(len(hashes) + 1, np.int64)
+    _find_places(table_of(hashes), np.append(words.hashes[:count], hash_strings(others)), places)
+    starts, ends = (
+        np.append(words.spellings[:count, 1], edges[:-1]),
+        np.append(words.spellings[:count, 2], edges[1:] - 1),
+    )
+    return [pool[start:end] for start, end in zip(starts[places[1:]].tolist(), ends[places[1:]].tolist(), strict=True)]
 
 
 @kernel

@@ -15,7 +15,7 @@ from semicrf.lattice.kernels import Segments
 from semicrf.lattice.likely import likely_segments
 from semicrf.lattice.masks import agreeing
 from semicrf.spans import Reading
-from semicrf.tagging.decoding import Decoding, best_spans, span_probabilities
+from semicrf.tagging.decoding import Decoding, decode, span_probabilities
 from semicrf.tagging.jobs import Layout
 from semicrf.tagging.placing import placed_spans, spans_by_sentence
 from semicrf.tagging.readings import MOST_READINGS, combined
@@ -45,9 +45,9 @@ class Request:
 
 def answer(request: Request, layout: Layout, lattices: list[Parts], decoding: Decoding, labels: list[str]) -> None:
     """Fill in the layout's sentences. `labels` are those other than `O`."""
-    found, least = best_spans(lattices, len(labels), decoding.bonus), request.min_probability
-    wanted = request.probabilities or least is not None
-    sureness = span_probabilities(lattices[0], found, decoding.temperature).tolist() if wanted else repeat(None)
+    least = request.min_probability
+    found, sure = decode(lattices, len(labels), decoding, bool(request.probabilities or least is not None))
+    sureness = repeat(None) if sure is None else sure.tolist()
     for sentence, spans in zip(layout.sentences, spans_by_sentence(layout, found, labels, sureness), strict=True):
         sentence.spans = spans
     if request.top_k or request.alternatives or request.whole:

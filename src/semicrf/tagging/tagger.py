@@ -88,7 +88,8 @@ class Tagger:
         """
         rules = checked(constraints, self.model.labels) if constraints else ()
         request = Request(probabilities, top_k, rules, min_probability, alternatives)
-        return self._finish(request, Job([new_sentence(text)], [1]))[0]
+        with collector_paused():
+            return self._finish(request, Job([new_sentence(text)], [1]))[0]
 
     def tag_many(
         self,
