@@ -15,7 +15,7 @@ def f1(tagger, test, *, documents):
 
 
 def compare(arguments, sentences=None):
-    crfsuite, gains = yardstick(arguments), []
+    crfsuite, gains = yardstick(arguments.yardstick), []
     with_dev = [] if sentences else ["with dev", "gain"]
     heading("corpus", "CRFsuite L-BFGS", "CRFsuite perceptron", "semicrf", "gain", *with_dev)
     for corpus in CORPORA:

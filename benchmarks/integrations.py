@@ -3,7 +3,6 @@
 import re
 import sys
 import tempfile
-from collections import deque
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import pycrfsuite
 import sklearn_crfsuite
 import usaddress
 from common import argument_parser, files, heading, row, seconds
-from crfsuite import yardstick
+from crfsuite import feature_dicts, yardstick
 
 import semicrf
 from semicrf.evaluation.validation import folds
@@ -22,14 +21,8 @@ sys.path.append(str(Path(__file__).parent.parent / "scripts"))
 import build_models
 
 
-def feature_dicts(crfsuite, sentence):
-    """The yardstick's features, as a dict for each token."""
-    found = crfsuite.features(crfsuite.Sentence(sentence.tokens, []))
-    return [{name: value if sign else True for name, sign, value in (f.partition("=") for f in own)} for own in found]
-
-
 def estimator(arguments):
-    crfsuite, (train, _, test) = yardstick(arguments), map(semicrf.read, files(arguments, "conll2003"))
+    crfsuite, (train, _, test) = yardstick(arguments.yardstick), map(semicrf.read, files(arguments, "conll2003"))
     X, new = ([feature_dicts(crfsuite, sentence) for sentence in part] for part in (train, test))
     y, gold = [to_tags(s.spans, len(s)) for s in train], [sentence.spans for sentence in test]
     CRF().fit(X[:99], y[:99]).predict(new)
@@ -94,13 +87,6 @@ def address_test(arguments):
         texts = [change(sentence.text) for sentence in test]
         ours, theirs = map(word_labels, tagger.tag_many(texts)), map(of_usaddress, map(usaddress.parse, texts))
         row(name, right(test, ours), right(test, theirs))
-    texts = [sentence.text for sentence in train] * 5
-    for name, take in {"as a stream": partial(deque, maxlen=0), "all kept in a list": list}.items():
-        jobs = (
-            lambda take=take: take(tagger.tag_many(texts, False)),
-            lambda take=take: take(map(usaddress.parse, texts)),
-        )
-        row(f"addresses a second, {name}", *(f"{len(texts) / time:,.0f}" for time in seconds(*jobs, repeats=5)))
 
 
 def references(arguments):

@@ -1,23 +1,9 @@
 """What dictionaries, attributes, partial labels and probabilities give the linear model."""
 
 import random
-import tempfile
-from itertools import chain
-from pathlib import Path
 from statistics import mean
 
-from common import (
-    CORPORA,
-    argument_parser,
-    crfsuite_tagger,
-    files,
-    heading,
-    row,
-    seconds,
-    spread,
-    train_crfsuite,
-    yardstick,
-)
+from common import CORPORA, argument_parser, files, heading, row, spread
 
 import semicrf
 from semicrf import Sentence
@@ -59,26 +45,6 @@ def dictionary(arguments):
         "trained with the dictionary",
         *(scores(test, tenth, held_out, dictionaries=entries) for held_out in (None, dev)),
     )
-
-
-def dictionary_speed(arguments):
-    """The entries are the training mentions, and random runs of the words in those, so that many are near the text."""
-    (train, _, test), generator = read(arguments, "conll2003"), random.Random(0)
-    entries = {label: dict.fromkeys(texts) for label, texts in mentions(train).items()}
-    for own in entries.values():
-        words = " ".join(own).split()
-        while len(own) < 100_000 / len(entries):
-            own[" ".join(generator.choices(words, k=generator.randint(2, 4)))] = None
-    crfsuite, inputs = yardstick(arguments), [sentence.tokens for sentence in test]
-    with tempfile.TemporaryDirectory() as folder:
-        train_crfsuite(crfsuite, crfsuite.read(files(arguments, "conll2003")[0]), "ap", Path(folder))
-        peer = crfsuite_tagger(crfsuite, Path(folder))
-    heading("100,000 entries", "semicrf", "CRFsuite with no dictionary", "ratio")
-    for name, lists in {"in one dictionary": {"NAME": [*chain(*entries.values())]}, "in four": entries}.items():
-        tagger = semicrf.train(train, dictionaries=lists)
-        jobs = lambda tagger=tagger: list(tagger.tag_many(inputs, False)), lambda: peer(inputs)
-        ours, theirs = (sum(map(len, test)) / time for time in seconds(*jobs, repeats=7))
-        row(name, f"{ours / 1000:,.0f}k tokens/s", f"{theirs / 1000:,.0f}k tokens/s", f"{ours / theirs:.1f}×")
 
 
 def attributes(arguments):
@@ -135,10 +101,7 @@ def suspects(arguments):
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part
-        for part in (dictionary, dictionary_speed, attributes, partial, update, calibration, suspects)
-    }
+    parts = {part.__name__: part for part in (dictionary, attributes, partial, update, calibration, suspects)}
     parser = argument_parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     given = parser.parse_args()

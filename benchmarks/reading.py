@@ -1,15 +1,10 @@
-"""Reading and scoring against SeqScore and seqeval, raw text against gold tokens, and how the commands scale."""
+"""Reading and scoring against SeqScore and seqeval, and raw text against gold tokens."""
 
-import csv
-import io
-import json
 import logging
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -21,12 +16,6 @@ from semicrf.evaluation import analyse
 from semicrf.formats.writers import as_columns
 from semicrf.schemes import Scheme, to_tags
 
-# A child's peak memory starts at its parent's, so a small process starts the command.
-PEAK = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
-"""
 TIMED = """
 import logging, sys, time
 logging.disable()
@@ -77,60 +66,19 @@ def raw_text(data):
         row(name, *(100 * semicrf.evaluate(gold, tagger.tag_many(inputs)).f1 for inputs in sides))
 
 
-def as_sheet(sentences):
-    csv.writer(text := io.StringIO()).writerows([["id", "text"], *enumerate(s.text for s in sentences)])
-    return text.getvalue()
-
-
-def as_records(sentences):
-    labels = ([[span.start_char, span.end_char, span.label] for span in s.spans] for s in sentences)
-    return "".join(
-        json.dumps({"text": s.text, "label": each}) + "\n" for s, each in zip(sentences, labels, strict=True)
-    )
-
-
-def command(*arguments):
-    """Its seconds and its peak megabytes."""
-    began = time.perf_counter()
-    peak = subprocess.check_output([sys.executable, "-c", PEAK, sys.executable, "-m", "semicrf", *arguments])
-    return time.perf_counter() - began, float(peak)
-
-
-def scaling(sentences, tagger, folder):
-    tagger.save(model := folder / "model")
-    (small := folder / "small.txt").write_text("To Oslo.\n")
-    start_up = min(command("tag", model, small)[0] for _ in range(3))
-    tokens = sum(map(len, sentences))
-    heading("job", f"seconds, {tokens:,} tokens", "ten times as many", "ratio", "peak MB", "ten times as many")
-    writers = {"conll": lambda each: "".join(as_columns(each)), "jsonl": as_records, "csv": as_sheet}
-    for suffix, write in writers.items():
-        paths = [folder / f"{times}.{suffix}" for times in (1, 10)]
-        for path, times in zip(paths, (1, 10), strict=True):
-            path.write_text(write(sentences * times), "utf-8", newline="")
-        if suffix != "csv":
-            once, tenfold = seconds(*(partial(semicrf.read, path) for path in paths), repeats=3)
-            row(f"`read`, {suffix}", once, tenfold, f"{tenfold / once:.1f}", "", "")
-        runs = [command("tag", model, path, "--to", suffix, "--output", os.devnull) for path in paths]
-        once, tenfold = (taken - start_up for taken, _ in runs)
-        row(f"`tag`, {suffix}, less start-up", once, tenfold, f"{tenfold / once:.1f}", *(round(mb) for _, mb in runs))
-
-
 def main():
     parser = argument_parser(__doc__)
-    parts = ["scoring", "raw-text", "scaling"]
+    parts = ["scoring", "raw-text"]
     parser.add_argument("--only", choices=parts, nargs="+", default=parts)
     arguments = parser.parse_args()
     logging.getLogger("semicrf").setLevel(logging.ERROR)
     train, _, test = files(arguments, "conll2003")
-    sentences = semicrf.read(train)
-    tagger = semicrf.train(sentences)
+    tagger = semicrf.train(train)
     with tempfile.TemporaryDirectory() as folder:
         if "scoring" in arguments.only:
             scoring(test, tagger, Path(folder))
         if "raw-text" in arguments.only:
             raw_text(arguments.data)
-        if "scaling" in arguments.only:
-            scaling(sentences, tagger, Path(folder))
 
 
 if __name__ == "__main__":

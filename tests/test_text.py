@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -63,3 +65,10 @@ def test_sentences_end_where_the_corpus_ended_them_or_at_a_blank_line():
 def test_a_script_without_spaces_gives_known_words_and_else_characters(text, tokens):
     splitter = Splitter.learn([["我们", "去", "北京", "。"]] * 5)
     assert split(splitter, text)[0].tokens == tokens.split()
+
+
+def test_a_pickled_splitter_holds_none_of_the_text_that_it_has_split():
+    splitter = Splitter(clitics=["'s"])
+    splitter.split("my password's hunter2!")
+    assert b"hunter2" not in pickle.dumps(splitter)
+    assert pickle.loads(pickle.dumps(splitter)) == splitter

@@ -88,7 +88,7 @@ def train(
     if isinstance(start, str | os.PathLike):
         start = load(start, device=device, token_features=token_features, segment_features=segment_features)
     model = choose_model(model, recipe, encoder, vectors, start.model.name if start else None)
-    if start and getattr(start.model, "exported", False):
+    if start and start.model.exported:
         raise InputError("An exported model cannot be trained. Go on from the model that it was exported from.")
     if segment_features and model != "linear":
         raise InputError("Only the linear model takes segment_features. Give them as token_features.")

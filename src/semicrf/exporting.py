@@ -18,7 +18,7 @@ def _log_partitions(model: Model) -> list[np.ndarray[tuple[int], np.dtype[np.flo
 
 def export(tagger: Tagger, *, int8: bool = False) -> Tagger:
     """The same tagger on ONNX Runtime, to be saved as any other. `int8` makes it faster, and a little less accurate."""
-    if tagger.model.name == "linear" or getattr(tagger.model, "exported", False):
+    if tagger.model.name == "linear" or tagger.model.exported:
         raise InputError("This model runs without PyTorch as it is, so there is nothing to export.")
     require_extra("export", "Exporting")
     from semicrf.exported.model import ExportedModel

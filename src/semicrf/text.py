@@ -6,10 +6,10 @@ In tagging, patterns run with `concurrent=False`: threads that hand over the GIL
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, chain, compress, pairwise
-from typing import Self
+from typing import Any, Self
 
 import regex
 
@@ -153,6 +153,10 @@ class Splitter:
             crossed.update(tokens[end - 1] for end in accumulate(lengths[:-1]))
         return replace(splitter, sentence_ends=[stop for stop in splitter.sentence_ends if crossed[stop] <= few])
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the pieces of text that it remembers."""
+        return Splitter, astuple(self)
+
     @cached_property
     def _token(self) -> regex.Pattern[str]:
         """Finds the tokens in a piece of text that has no white space."""
@@ -226,7 +230,8 @@ class Splitter:
             return (pieces := text.split()), [len(pieces)]
         tokens: list[str] = []
         ends, spaced, recent = self.sentence_ends, self.unit != "character", self._recent.get
-        cuts, marks = {0}, []
+        cuts = {0}
+        marks: list[int] = []
         if self.unspaced_words is not None and not text.isascii():
             text = _UNSPACED.sub(self._space_out, text, concurrent=False)
         for paragraph in _BLANK_LINE.split(text, concurrent=False) if "\n" in text else (text,):

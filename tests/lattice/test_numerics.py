@@ -72,3 +72,10 @@ def test_threads_change_no_bit():
 def test_top_k_is_quick_when_every_path_ties():
     ranked = Lattice(np.zeros((1, 500, 3, 3)), np.zeros((3, 3))).top_k(20)[0]
     assert len({tuple(spans) for spans, _ in ranked}) == 20
+
+
+def test_a_huge_k_gives_every_path_once():
+    ranked = Lattice(np.random.default_rng(3).normal(size=(1, 7, 7, 2)), np.zeros((2, 2))).top_k(10**12)[0]
+    log_probs = [log_prob for _, log_prob in ranked]
+    assert len({tuple(spans) for spans, _ in ranked}) == len(ranked) == 2 * 3**6
+    assert (log_probs, np.exp(log_probs).sum()) == (sorted(log_probs, reverse=True), pytest.approx(1))

@@ -51,10 +51,15 @@ def app_with(commands: Iterable[str]) -> typer.Typer:
     return app
 
 
+def _spare_the_last_collection() -> None:
+    if "triton" not in sys.modules:  # it would list its objects as leaks
+        gc.freeze()
+
+
 def main() -> None:
     # Looking for garbage among imported modules, as they come and again at exit, is a fifth of a short command's time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    atexit.register(_spare_the_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:

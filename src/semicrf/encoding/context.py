@@ -12,6 +12,8 @@ from semicrf.lattice.masks import roles_in
 from semicrf.tagging.batch import Batch
 from semicrf.text import composed
 
+_NO_CLUE = np.zeros(1, np.int64), np.zeros(1, np.int64), np.zeros(1, np.float32)
+
 
 class Context(NamedTuple):
     firsts: NDArray[np.bool_]  # [position]
@@ -25,9 +27,8 @@ class Context(NamedTuple):
 def mentions_in(batch: Batch) -> tuple[Ints, Floats]:
     forms, tokens = distinct(batch.tokens)
     words = distinct([composed(form).lower() for form in forms])[1][tokens]
-    keys = batch.contexts.repeat(batch.lengths) * len(forms) + words
-    _, groups, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    return groups, (counts[groups, None] - 1).astype(np.float32)
+    groups = distinct((batch.contexts.repeat(batch.lengths) * len(forms) + words).tolist())[1]
+    return groups, (np.bincount(groups)[groups, None] - 1).astype(np.float32)
 
 
 def number_clues(numbering: Numbering, batch: Batch) -> Sparse:
@@ -47,7 +48,7 @@ def clues_at(clues: Sparse, positions: Ints) -> tuple[Ints, Ints, Floats]:
 
 
 def context_of(batch: Batch, numbering: Numbering) -> Context:
-    firsts, every = np.zeros(len(batch.tokens), bool), np.arange(len(batch.tokens))
+    firsts = np.zeros(len(batch.tokens), bool)
     firsts[batch.firsts[batch.lengths > 0]] = True
-    groups, others = mentions_in(batch)
-    return Context(firsts, groups, others, *clues_at(number_clues(numbering, batch), every))
+    clues = clues_at(number_clues(numbering, batch), np.arange(len(firsts))) if numbering else _NO_CLUE
+    return Context(firsts, *mentions_in(batch), *clues)

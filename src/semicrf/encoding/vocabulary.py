@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain, repeat
 from typing import Self
 
 import numpy as np
@@ -30,8 +31,9 @@ def _key(token: str, architecture: Architecture) -> str:
 
 
 def case_of(token: str) -> int:
-    tests = (token.isdigit(), bool(_DIGIT.search(token)), token.islower(), token.isupper(), token.istitle())
-    return tests.index(True) if any(tests) else 5 + (token != token.lower())
+    if not token.isalpha() and (token.isdigit() or _DIGIT.search(token)):
+        return 0 if token.isdigit() else 1
+    return 2 if token.islower() else 3 if token.isupper() else 4 if token.istitle() else 5 + (token != token.lower())
 
 
 class Vocabulary:
@@ -97,11 +99,7 @@ class Vocabulary:
 
     def spell(self, token: str) -> list[int]:
         ends = token if len(token) <= 2 * _SPELLING_ENDS else token[:_SPELLING_ENDS] + token[-_SPELLING_ENDS:]
-        return [
-            WORD_EDGE,
-            *(self._character_numbers.get(character, UNKNOWN_CHARACTER) for character in ends),
-            WORD_EDGE,
-        ]
+        return [WORD_EDGE, *map(self._character_numbers.get, ends, repeat(UNKNOWN_CHARACTER)), WORD_EDGE]
 
     def number(self, token: str) -> int:
         return self._word_numbers.get(_key(token, self.architecture), UNKNOWN_WORD)
@@ -114,9 +112,12 @@ class NumberedWords:
         forms = list(map(composed, forms))
         self._words = np.array(list(map(vocabulary.number, forms)), np.int64)
         self._cases = np.array(list(map(case_of, forms)), np.int64)
+        spellings = list(map(vocabulary.spell, forms))
+        self._widths = np.array(list(map(len, spellings)), np.int64)
         self._characters = np.full((len(forms), 2 * _SPELLING_ENDS + 2), PADDING)
-        for row, spelling in zip(self._characters, map(vocabulary.spell, forms), strict=True):
-            row[: len(spelling)] = spelling
+        self._characters[np.arange(2 * _SPELLING_ENDS + 2) < self._widths[:, None]] = list(
+            chain.from_iterable(spellings)
+        )
 
     def groups(self, random: np.random.Generator | None, most_rows: int, most_tokens: int) -> list[Ints]:
         return group_by_length(self._batch.lengths, random, most_rows, most_tokens)
@@ -128,7 +129,7 @@ class NumberedWords:
     def take(self, rows: Ints, *, alone: bool = False) -> Inputs:
         positions = positions_of(self._batch, rows)
         used, tokens = np.unique(self._tokens[positions], return_inverse=True)
-        words, characters, trained = self._words[used], self._characters[used], self._vocabulary.trained
+        words, trained = self._words[used], self._vocabulary.trained
         fixed = np.zeros((len(words), self._vocabulary.fixed.shape[1]), np.float32)
         fixed[words >= trained] = self._vocabulary.fixed[words[words >= trained] - trained]
         return (
@@ -137,5 +138,5 @@ class NumberedWords:
             words * (words < trained),
             fixed,
             self._cases[used],
-            characters[:, : (characters != PADDING).sum(axis=1).max()],
+            self._characters[used, : self._widths[used].max()],
         )

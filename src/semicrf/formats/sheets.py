@@ -59,7 +59,9 @@ class Dialect(NamedTuple):
 
 def has_quoted_cells(text: str) -> bool:
     """Whether the quotes in tab-separated text are a spreadsheet's, and not part of the tokens."""
-    return _quotes_are_sound(text) and bool(_QUOTED_FOR_A_REASON.search(text) or _quotes_mend_rows(text))
+    return (
+        '"' in text and _quotes_are_sound(text) and bool(_QUOTED_FOR_A_REASON.search(text) or _quotes_mend_rows(text))
+    )
 
 
 def _widths(lines: Iterable[str]) -> set[int]:
@@ -74,6 +76,8 @@ def _quotes_mend_rows(text: str) -> bool:
 
 def _quotes_are_sound(text: str) -> bool:
     """Whether every quote belongs to a quoted cell. The text may end within one."""
+    if '"' not in text:
+        return True
     lines = split_lines(text)[:-1]
     quoted = re.findall(r'"[^"]*+"?', "\n".join(lines))
     if len(_widths(lines)) == 1 and any("\t" in cell for cell in quoted):

@@ -3,19 +3,21 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count
+from typing import TypeVar
 
 import numpy as np
 
 from semicrf.knowledge.clues import SEGMENT_TOKENS, BatchClues, Clues
 from semicrf.lattice.arrays import Ints
 
+Value = TypeVar("Value", str, int)
 _WINDOWS = ((-2,), (-1,), (0,), (1,), (2,), (-2, -1), (-1, 0), (0, 1), (1, 2), (-2, -1, 0), (-1, 0, 1), (0, 1, 2))
 
 
-def distinct(strings: Sequence[str]) -> tuple[list[str], Ints]:
-    """The distinct strings, and each string's index among them."""
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    indices = np.fromiter(map(numbers.__getitem__, strings), np.int64, len(strings))
+def distinct(values: Sequence[Value]) -> tuple[list[Value], Ints]:
+    """The distinct values, and each value's index among them."""
+    numbers: defaultdict[Value, int] = defaultdict(count().__next__)
+    indices = np.fromiter(map(numbers.__getitem__, values), np.int64, len(values))
     return list(numbers), indices
 
 

@@ -43,7 +43,8 @@ def clues_of(features: Iterable[Features], known: Numbering | None = None) -> Cl
 
     It is faster given the names that are `known`. Any other then has -1 as its `which`.
     """
-    remaining, found = iter(features), []
+    remaining = iter(features)
+    found: list[tuple[Bytes, Ints, Floats]] = []
     while some := list(islice(remaining, _CELLS_AT_ONCE)):
         text, cells, values = flat_features(some) or _one_by_one(some)
         if len(values) and not abs(values).max() < 1e30:

@@ -25,7 +25,7 @@ def _big_endian(content: Bytes, at: int, size: int) -> int:
 @step
 def _header(content: Bytes, at: int) -> tuple[int, int, float, int]:
     """Of the value at that byte: its kind, its size if it has one, its number if it is one, and the next byte."""
-    first = np.int64(content[at])
+    first: Any = np.int64(content[at])
     if 0x80 <= first < 0xC0:
         kind = _STRING if first >= 0xA0 else _LIST if first >= 0x90 else _MAP
         return kind, first & (31 if kind == _STRING else 15), 1.0, at + 1

@@ -36,7 +36,7 @@ def _widened(values: NDArray[Any], shape: tuple[int, ...], first_row: int = 0) -
 
 class LinearModel:
     name = "linear"
-    threaded = False
+    exported = threaded = False
 
     def __init__(self, labels: list[str], saved: Saved) -> None:
         self.labels, self._saved = labels, saved

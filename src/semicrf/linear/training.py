@@ -1,7 +1,11 @@
 """Trains the `linear` model, and tries it on text that it has not seen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import count
+
+import numpy as np
+from numpy.typing import NDArray
 
 from semicrf.formats.vectors import WordVectors
 from semicrf.lattice.arrays import Ints
@@ -64,6 +68,31 @@ def _rates_for_clues(examples: Examples) -> Rates:
     return RATES._replace(token=RATES.token * (_USUAL_FEATURES / each) ** 0.5, keep=1 - dropped)
 
 
+def _fifths(corpus: Corpus, firsts: Ints, folds: Ints) -> Iterator[NDArray[np.bool_]]:
+    """Which pieces each trial holds out."""
+    pieces, tried = firsts.searchsorted(corpus.span_starts(), "right") - 1, 0
+    for fold in range(0, 0 if corpus.partial else FOLDS, _FOLDS_IN_A_TRIAL):
+        held = (folds >= fold) & (folds < fold + _FOLDS_IN_A_TRIAL)
+        if held.any() and not held.all() and tried < _TRIAL_SPANS:
+            tried += int(held[pieces].sum())
+            yield held
+
+
+class _Trials:
+    """Threads that `run` share them, and the one that finishes the last chooses the decoding."""
+
+    def __init__(self, trials: list[Callable[[], Trial]], default: Decoding) -> None:
+        self._waiting, self._count, self.decoding = enumerate(trials), len(trials), default
+        self._done: dict[int, Trial] = {}
+        self._finished = count(1)
+
+    def run(self) -> None:
+        for index, trial in self._waiting:
+            self._done[index] = trial()
+            if next(self._finished) == self._count:
+                self.decoding = choose_decoding([self._done[at] for at in range(self._count)], self.decoding)
+
+
 def train(corpus: Corpus, dev: Corpus | None, given: WordVectors | None, options: Options) -> Trained:
     require_cpu(options.device)
     old = options.start.model if options.start and isinstance(options.start.model, LinearModel) else None
@@ -76,20 +105,18 @@ def train(corpus: Corpus, dev: Corpus | None, given: WordVectors | None, options
     def new_learner(firsts: Ints, lengths: Ints) -> Learner:
         return space.learner(rates, options.seed, firsts, lengths)
 
-    def cross_validate() -> Decoding:
-        trials: list[Trial] = []
-        for fold in range(0, 0 if corpus.partial else FOLDS, _FOLDS_IN_A_TRIAL):
-            held = (folds >= fold) & (folds < fold + _FOLDS_IN_A_TRIAL)
-            if held.any() and not held.all() and sum(trial.wanted() for trial in trials) < _TRIAL_SPANS:
-                quietly = options._replace(epochs=_TRIAL_EPOCHS, report=lambda _: None)
-                snapshot = _fit(new_learner(firsts[~held], lengths[~held]), quietly)
-                trials.append(_trial(snapshot, space.examples, firsts[held], lengths[held]))
-        return choose_decoding(trials, default)
+    def try_without(held: NDArray[np.bool_]) -> Trial:
+        quietly = options._replace(epochs=_TRIAL_EPOCHS, report=lambda _: None)
+        snapshot = _fit(new_learner(firsts[~held], lengths[~held]), quietly)
+        return _trial(snapshot, space.examples, firsts[held], lengths[held])
 
     if dev is None:
-        chosen = meanwhile(cross_validate, options.threads)
+        trials = _Trials([partial(try_without, held) for held in _fifths(corpus, firsts, folds)], default)
+        elsewhere = meanwhile(trials.run, options.threads)
         snapshot = _fit(new_learner(firsts, lengths), options)
-        decoding = chosen()
+        trials.run()
+        elsewhere()
+        decoding = trials.decoding
     else:
         try_on_dev = partial(_trial, examples=space.read(dev), firsts=dev.batch.firsts, lengths=dev.batch.lengths)
         snapshot = _fit_to_dev(new_learner(firsts, lengths), options, try_on_dev)

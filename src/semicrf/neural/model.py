@@ -19,7 +19,7 @@ from semicrf.storage import Saved, check_shapes
 
 
 class NeuralModel(NetworkModel):
-    threaded = True
+    exported, threaded = False, True
 
     def __init__(self, labels: list[str], network: Network) -> None:
         front = Front(

@@ -73,5 +73,6 @@ class HostEngine:
         cells = cells[:, None] if part == TRANSITIONS else cells
         scores = np.zeros((*cells.shape[:-1], given.shape[-1]))
         scores[..., : cells.shape[-1]] = cells
-        moved.rows = moved.parts = self.parts._replace(**{name: scores + given if given.size else scores})
+        changed: dict[str, Any] = {name: scores + given if given.size else scores}
+        moved.rows = moved.parts = self.parts._replace(**changed)
         return moved

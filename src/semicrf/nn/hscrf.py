@@ -44,19 +44,21 @@ class HSCRF(SegmentLayer):
             torch.empty(self.longest, position_size).uniform_(-1, 1) * (3 / position_size) ** 0.5
         )
 
-        # [length - 1, place in the segment, role]. It is no buffer, which `from_pretrained` would leave empty.
-        self._roles = torch.zeros(self.longest, self.longest, len(ROLES), device="cpu")
-        for length in range(1, self.longest + 1):
-            self._roles[length - 1, list(range(length)), roles_of(length)] = 1
+        # [length - 1, place in the segment, role], with the last length again for the tail.
+        # It is no buffer, which `from_pretrained` would leave empty.
+        self._roles = torch.zeros(self.longest + 1, self.longest, len(ROLES), device="cpu")
+        for row, length in enumerate([*range(1, self.longest + 1), self.longest]):
+            self._roles[row, list(range(length)), roles_of(length)] = 1
+        self._role_counts = self._roles[:-1].sum(dim=1)
 
     def scores(self, inputs: Tensor) -> Scores:
         check_size("states", inputs, self.word.shape[2])
-        n, roles = inputs.shape[1], self._roles.to(self.word)
-        by_length = torch.einsum("dkr,ryh->dyh", roles, self.boundary)
-        projected = functional.linear(inputs, torch.cat([self.word, by_length]).flatten(0, 1))
-        projected = torch.unflatten(projected, 2, (len(ROLES) + self.longest, self.num_labels))
+        n, device = inputs.shape[1], inputs.device
+        by_length = self._role_counts.to(self.word) @ self.boundary.flatten(1)
+        weights = torch.cat([self.word.flatten(1), by_length]).view(-1, self.word.shape[2])
+        projected = torch.unflatten(functional.linear(inputs, weights), 2, (len(ROLES) + self.longest, self.num_labels))
         token, at_start = torch.split(projected, [len(ROLES), self.longest], dim=2)
-        lasts = (torch.arange(n)[:, None] + torch.arange(self.longest)).clamp(max=n - 1).to(inputs.device)
+        lasts = (torch.arange(n, device=device)[:, None] + torch.arange(self.longest, device=device)).clamp(max=n - 1)
         span = at_start.gather(1, lasts[None, :, :, None].expand_as(at_start)) - at_start
-        length = torch.einsum("dkr,ryk->dy", roles, self.place @ self.positions.T)
-        return self._scores_of(token, torch.cat([length, length[-1:]]), span)
+        by_place = functional.linear(self.positions, self.place.flatten(0, 1)).view(-1, self.num_labels)
+        return self._scores_of(token, self._roles.to(self.word).flatten(1) @ by_place, span)

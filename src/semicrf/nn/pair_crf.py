@@ -34,20 +34,26 @@ class PairCRF(SpanLayer):
         length = np.zeros((3, num_labels, 2), np.float32)
         length[1:, :, 0] = length[0, :, 1] = length[:, sizes == 1, 1] = -np.inf
         # These are no buffers, which `from_pretrained` would leave empty.
-        self._closing, self._legal = torch.from_numpy(closing), torch.from_numpy(np.append(between, within))
+        self._closing, self._legal = (
+            torch.from_numpy(closing),
+            torch.from_numpy(np.append(between, within.repeat(2, axis=1))),
+        )
         self._length = torch.from_numpy(length.reshape(3, -1))
 
     def scores(self, inputs: Tensor, firsts: Tensor | None = None) -> Scores:
         """`firsts[position]` marks where sentences start, if a row is several end to end."""
         check_size("states", inputs, self.pairs.in_features)
         twins = 2 * self.num_labels
-        pairs = functional.linear(inputs, self.pairs.weight[self._legal], self.pairs.bias[self._legal])
+        legal = self._legal.to(inputs.device)
+        pairs = functional.linear(
+            inputs, self.pairs.weight.index_select(0, legal), self.pairs.bias.index_select(0, legal)
+        )
         pairs = pairs.to(torch.promote_types(pairs.dtype, torch.float32))
-        moves, opening, within = torch.split(pairs, [twins * twins, twins, 2 * twins], dim=2)
+        moves, opening, within = torch.split(pairs, [twins * twins, twins, 4 * twins], dim=2)
         if firsts is None:
             firsts = torch.arange(inputs.shape[1], device=inputs.device) == 0
         opening = opening * firsts[:, None]
-        b_i, i_i, i_e, b_e = torch.unflatten(within.repeat_interleave(2, dim=2), 2, (4, twins)).unbind(2)
+        b_i, i_i, i_e, b_e = torch.unflatten(within, 2, (4, twins)).unbind(2)
         begin, pair = torch.stack([b_i - i_i, b_e - i_e - b_i + i_i]).roll(-1, dims=2)
         token = torch.stack([opening, opening + begin, i_i, i_e], dim=2)
         span = functional.pad(pair[:, :, None], (0, 0, 1, 0))

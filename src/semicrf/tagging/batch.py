@@ -76,6 +76,7 @@ class Model(Protocol):
 
     name: str
     labels: list[str]  # by lattice index; `O`, if there is one, is last
+    exported: bool
     threaded: bool  # whether `lattices` already uses every core
 
     def lattices(self, batch: Batch) -> list[Parts]:

@@ -1,6 +1,6 @@
 """Turns constraints, and dictionaries that have no weights, into changes to a lattice."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -61,6 +61,7 @@ def joined_rows(lengths: list[int], placed: list[Placed]) -> list[int]:
 
 def _constrained(parts: Parts, placed: Iterable[Placed], labels: list[str]) -> Parts:
     mask, named, caps = new_mask(len(parts.token), len(labels)), len(named_labels(labels)), set()
+    longest = max(parts.lengths.tolist())
     for rule, start, end in placed:
         there = mask[max(start, 0) : end]
         match rule:
@@ -74,9 +75,9 @@ def _constrained(parts: Parts, placed: Iterable[Placed], labels: list[str]) -> P
                 there[..., [y for y in range(named) if labels[y] not in allowed]] = -np.inf
             case NoBoundary():
                 there[:-1, [SINGLE, END], :named] = there[1:, [SINGLE, BEGIN], :named] = -np.inf
-            case MaxLength(label=label, tokens=cap) if cap < parts.lengths.max():
+            case MaxLength(label=label, tokens=cap) if cap < longest:
                 caps.add((cap, labels.index(label)))
-    length = parts.length.take(range(max(len(parts.length), max(caps, default=(0,))[0] + 1)), axis=0, mode="clip")
+    length = parts.length.take(np.arange(max(len(parts.length), max(caps, default=(0,))[0] + 1)), axis=0, mode="clip")
     for cap, y in caps:
         length[cap:, y * parts.twins : (y + 1) * parts.twins] = -np.inf
     return masked(parts, mask)._replace(length=length)
@@ -93,13 +94,13 @@ def _conflict(parts: Parts, row: int, placed: list[Placed], labels: list[str]) -
     return [*{id(one.constraint): one.constraint for one in needed}.values()]
 
 
-def constrain(parts: Parts, placed: list[Placed], labels: list[str], places: Sequence[object]) -> Parts:
-    """`places` says where each row was read, if that is known."""
+def constrain(parts: Parts, placed: list[Placed], labels: list[str], source_of: Callable[[int], object]) -> Parts:
+    """`source_of` says where a row was read, if that is known."""
     result = _constrained(parts, placed, labels)
-    for row in np.flatnonzero(inference.log_partition(result) == -np.inf).tolist():
-        rules = _conflict(parts, row, placed, labels)
+    if (log_z := inference.log_partition(result))[row := int(log_z.argmin())] == -np.inf:
+        rules, source = _conflict(parts, row, placed, labels), source_of(row)
         raise InputError(
-            f"{f'{places[row]}: ' if places[row] else ''}{' and '.join(map(str, rules))} cannot "
+            f"{f'{source}: ' if source else ''}{' and '.join(map(str, rules))} cannot "
             f"{'hold with this model' if len(rules) == 1 else 'hold together'}."
         )
     return result

@@ -1,5 +1,6 @@
 """Gathers inputs into jobs of a few thousand tokens, and lays each out as rows."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from semicrf.constraints import Constraint
 from semicrf.errors import InputError
-from semicrf.spans import Sentence
+from semicrf.spans import Sentence, Source
 from semicrf.tagging.batch import Batch, contexts
 from semicrf.tagging.constraining import Placed, joined_rows, place
 from semicrf.text import Splitter
@@ -29,6 +30,9 @@ class Layout(NamedTuple):
     split: bool  # whether all were raw text, and got their tokens here
     batch: Batch
     placed: list[Placed]  # by position in the batch
+
+    def source_of(self, row: int) -> Source | None:
+        return self.sentences[bisect_right(self.rows, row) - 1].source
 
 
 def new_sentence(given: Input) -> Sentence:

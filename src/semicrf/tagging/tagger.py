@@ -138,10 +138,7 @@ class Tagger:
             mask = favours(self.knowledge.favoured, batch, labels) * np.float32(self.decoding.temperature)
             lattices = [masked(parts, mask) for parts in lattices]
         if layout.placed:
-            places = [
-                s.source for s, rows in zip(layout.sentences, np.diff(layout.rows), strict=True) for _ in range(rows)
-            ]
-            lattices = [constrain(parts, layout.placed, labels, places) for parts in lattices]
+            lattices = [constrain(parts, layout.placed, labels, layout.source_of) for parts in lattices]
         return lattices
 
     def _finish(self, request: Request, job: Job) -> list[Sentence]:

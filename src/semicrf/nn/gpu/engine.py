@@ -102,7 +102,7 @@ class TritonEngine:
         return torch.empty(shape, dtype=dtype, device=self.device)
 
     def _launch(self, kernel: Any, grid: tuple[int, ...], scores: Cells, *others: Any) -> None:
-        with torch.cuda.device_of(self._rows):
+        with torch.cuda.device(self._rows.get_device()):
             kernel[grid](scores, self._limits, self._rows, *others, num_warps=self._warps, num_stages=1)
 
     def _sweep(self, scores: Cells, totals: Tensor, directions: int, path: Tensor | None = None) -> Tensor:
