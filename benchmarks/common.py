@@ -1,6 +1,7 @@
 """What the benchmarks share: the corpora, timing and tables."""
 
 import argparse
+import os
 import re
 import statistics
 import subprocess
@@ -18,6 +19,7 @@ CORPORA = {
     "references": ("train.conll", None, "test.conll"),
     "chinese-words": ("train.conll", "dev.conll", "test.conll"),
 }
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
 SEMICRF = (Path(sys.executable).with_name("semicrf"),)
 # A child's peak memory starts at its parent's, so a small process starts the command.
 _PEAK = """

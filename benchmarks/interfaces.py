@@ -13,6 +13,8 @@ from common import Command, argument_parser, duration, heading, own_peak, row, s
 from races import RACES
 from workloads import Workload
 
+import semicrf
+
 
 def name_of(race):
     return f"{race.interface}: {race.job}: {race.input}"
@@ -36,6 +38,11 @@ def measure(race, arguments):
     return times[0] / each, times[1] / each, peak
 
 
+def kept(work):
+    """The models and the compiled kernels that are on disk."""
+    return {*work.glob("*/*/model.json"), *Path(semicrf.__file__).parent.rglob("*.nbc")}
+
+
 def main():
     parser = argument_parser(__doc__)
     parser.add_argument("--only", default="", help="a regular expression for 'interface: job: input'")
@@ -51,9 +58,9 @@ def main():
         for number, race in enumerate(RACES):
             if re.search(arguments.only, name_of(race)):
                 line = [sys.executable, *sys.argv, "--work", work, "--row", str(number)]
-                before = set(work.glob("*/*"))
+                before = kept(work)
                 output = subprocess.check_output(line, text=True)
-                if any(path.is_dir() for path in set(work.glob("*/*")) - before):  # training a model was in the peak
+                if kept(work) != before:  # training or compiling was in the peak
                     output = subprocess.check_output(line, text=True)
                 ours, theirs, peak = json.loads(re.search("^result (.*)", output, re.MULTILINE)[1])
                 results.append((theirs / ours, race, ours, theirs, peak))

@@ -53,7 +53,9 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(AttributeError, OSError):
-            return self._load_overload(signature, context)
+            found = self._load_overload(signature, context)
+            # Two processes that save at the same moment can leave one's code under the other's signature.
+            return found if found and found.signature.args == tuple(signature) else None
         return super().load_overload(signature, context)
 
 

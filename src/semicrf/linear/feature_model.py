@@ -62,37 +62,27 @@ class FeatureModel:
             )
         self._caps = [caps.get(label) for label in self.labels]
 
-    def _candidates(self, tokens: Sequence[str]) -> Iterator[tuple[int, int, int | None, int, Mapping[Any, float]]]:
-        """The start, length - 1, previous label and label of each, and its features."""
-        n, labels = len(tokens), self.labels
+    def _candidates(self, tokens: Sequence[str]) -> Iterator[tuple[int, int, int | None, int, Any, float]]:
+        """The start, length - 1, previous label and label of each, its features, and its score."""
+        n, labels, weights = len(tokens), self.labels, self.weights
         for start in range(n):
             before = list(enumerate(labels)) if start and self.uses_previous else [(None, None)]
             for y, label in enumerate(labels):
                 for k in range(min(self._caps[y] or n, n - start)):
                     for p, previous in before:
-                        features = self.features(label, previous, start, start + k + 1, tokens)
+                        features, score = self.features(label, previous, start, start + k + 1, tokens), 0.0
                         try:
-                            total = sum(features.values())
-                            sound = -math.inf < total < math.inf
+                            for name, value in features.items():
+                                if name in weights and value != 0:
+                                    score += weights[name] * value
                         except (AttributeError, TypeError):
-                            sound = False
-                        if not (sound or self._weighs_soundly(features)):
+                            score = math.nan
+                        if not score < math.inf:
                             raise InputError(
                                 f"features{label, previous, start, start + k + 1} returned {features!r:.200}; "
                                 "expected a dict of names and numbers, whose weighted sum is finite or -inf."
                             )
-                        yield start, k, p, y, features
-
-    def _score(self, features: Mapping[Any, float]) -> float:
-        return sum(
-            self.weights[name] * value for name, value in features.items() if name in self.weights and value != 0
-        )
-
-    def _weighs_soundly(self, features: Any) -> bool:
-        try:
-            return self._score(features) < math.inf
-        except (AttributeError, TypeError):
-            return False
+                        yield start, k, p, y, features, score
 
     def _longest(self, tokens: int, longest_row: int) -> int:
         """The L of a lattice over that many tokens."""
@@ -110,11 +100,11 @@ class FeatureModel:
         shape = (1, len(tokens), self._longest(len(tokens), len(tokens)), len(self.labels))
         scores = np.full(shape, -np.inf)
         transitions = np.zeros((*shape, len(self.labels)) if self.uses_previous else (len(self.labels),) * 2)
-        for start, k, p, y, features in self._candidates(tokens):
+        for start, k, p, y, _, score in self._candidates(tokens):
             if p is None:
-                scores[0, start, k, y] = self._score(features)
+                scores[0, start, k, y] = score
             else:
-                scores[0, start, k, y], transitions[0, start, k, p, y] = 0, self._score(features)
+                scores[0, start, k, y], transitions[0, start, k, p, y] = 0, score
         return Lattice(scores, transitions)
 
     def tag(self, text: str | Sequence[str] | Sentence) -> Sentence:
@@ -164,7 +154,7 @@ class FeatureModel:
 
         def cells() -> Iterator["Cell"]:
             for first, sentence in zip(firsts.tolist(), rows, strict=True):
-                for start, k, p, y, features in self._candidates(sentence.tokens):
+                for start, k, p, y, features, _ in self._candidates(sentence.tokens):
                     segment = (first + start) * int(longest) + k
                     yield (
                         (0, segment * width + y, features)

@@ -1,6 +1,7 @@
 """Spells out features for people, from the numbers that a model saves."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from semicrf.lattice.arrays import ROLES, Ints
 from semicrf.linear.attributes import MENTION_CASES, SENTENCE_CASES
@@ -52,14 +53,19 @@ def _value(attribute: str, value: int, strings: list[str], labels: list[str]) ->
     return str(value)
 
 
+@cache
+def _parts(templates: tuple[str, ...]) -> list[list[tuple[str, str]]]:
+    """For each spelling and template, the name and the attribute of each part."""
+    return [[(name, TEXT_ATTRIBUTES[0])] for name in SPELLINGS] + [
+        [(name, ATTRIBUTES[part[0]]) for name, part in zip(t.split(), parts_of(t), strict=False)] for t in templates
+    ]
+
+
 def feature_names(
     templates: tuple[str, ...], kinds: Ints, values: Ints, strings: list[str], labels: list[str]
 ) -> Iterator[str]:
     """Such as `lower[-1]='to' & shape='Xx'`."""
-    parts = [[(name, TEXT_ATTRIBUTES[0])] for name in SPELLINGS]
-    parts += [
-        [(name, ATTRIBUTES[part[0]]) for name, part in zip(t.split(), parts_of(t), strict=False)] for t in templates
-    ]
+    parts = _parts(templates)
     for kind, row in zip(kinds.tolist(), values.tolist(), strict=True):
         pairs = zip(parts[kind], row, strict=False)
         yield " & ".join(f"{name}={_value(attribute, value, strings, labels)}" for (name, attribute), value in pairs)
