@@ -1,7 +1,11 @@
 """The Triton kernels: on a GPU if there is one, and otherwise in Triton's interpreter, which is slow."""
 
 import copy
+import os
+import subprocess
+import sys
 from contextlib import contextmanager
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -168,6 +172,15 @@ def test_a_token_whose_scores_are_all_huge_leaves_the_marginals_right():
     token[0, 1] = -1e30
     with triton(host=True):
         assert AsArrays(None, np.zeros((2, 2)), token_scores=token).token_marginals() == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("architecture", ["75", "90"])
+def test_the_kernels_compile_for_real_gpus(architecture, tmp_path):
+    environment = os.environ | {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, Path(__file__).with_name("compile_for_gpus.py"), architecture]
+    ran = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stderr
+    assert set(ran.stdout.split()) == {"sweep", "count", "take_paths", "weigh_segments"}
 
 
 @needs_a_gpu
