@@ -19,7 +19,7 @@ SHAPES[LONG] = (2, 500, 2, 200)
 @race("layers", "`JointCRF`, a step", "pytorch-crf", (ONE, CORPUS, LONG), name="JointCRF", decoding=False)
 @race("layers", "`JointCRF`, decoding", "pytorch-crf", (ONE, CORPUS, LONG), name="JointCRF", decoding=True)
 def layer(work, name, decoding):
-    """From an encoder's 128 states. A chain is over BIOES tags, after a linear map."""
+    """A chain is over BIOES tags. Beside a layer that reads an encoder's 128 states, it has a linear map before it."""
     import torch
 
     batch, tokens, labels, longest = SHAPES[work.name]
@@ -34,13 +34,15 @@ def layer(work, name, decoding):
 
     from semicrf import nn
 
+    emissions = partial(linear, states)
     if name == "CRF":
-        yield job(nn.CRF(count), partial(linear, states), tags)
+        emissions = linear(states).detach().requires_grad_().clone
+        yield job(nn.CRF(count), emissions, tags)
     else:
         yield job(getattr(nn, name)(128, labels, outside=0), lambda: states, spans)
     from torchcrf import CRF
 
-    yield job(CRF(count, batch_first=True), partial(linear, states), tags)
+    yield job(CRF(count, batch_first=True), emissions, tags)
 
 
 @race("layers", "`SemiCRF`, log Z and backward", "flash-semicrf", SHAPES, arrays=False)

@@ -27,7 +27,7 @@ def counts_of(sentences: Sequence[Sentence]) -> dict[str, Any]:
     longest: dict[str, tuple[int, Source]] = {}
     for sentence in sentences:
         for span in sentence.spans:
-            length = sum(end - start for start, end in span.pieces())
+            length = sum(end - start for start, end in span.pieces()) if span.gaps else span.end - span.start
             lengths.setdefault(span.label, []).append(length)
             if span.label not in longest or length > longest[span.label][0]:
                 longest[span.label] = length, _source(sentence, span.start)

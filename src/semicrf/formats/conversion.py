@@ -91,7 +91,7 @@ def _verify(sentences: Sequence[Sentence], written: Path, target: Target, scheme
     except InputError as error:
         problem = str(error).removeprefix(str(written))
         raise InputError(f"This data would not be valid as {target} (at output{problem}) {advice}") from None
-    for ours, theirs in zip_longest(_placed(sentences), _placed(again)):
+    for ours, theirs in () if again == sentences else zip_longest(_placed(sentences), _placed(again)):
         if ours is None:
             raise InputError(f"As {target}, this data would read back with more spans than it has. {advice}")
         if theirs is None or ours[0] != theirs[0]:

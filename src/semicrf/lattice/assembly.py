@@ -1,7 +1,7 @@
 """Checks a caller's arrays and lays them out as the kernels' parts."""
 
 import math
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -10,15 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from semicrf.compiled.lanes import padded
 from semicrf.errors import InputError
-from semicrf.lattice.arrays import ROLES, Floats, Ints, Parts, Rows, pad_labels
+from semicrf.lattice.arrays import ROLES, Floats, Ints, Parts, pad_labels
 from semicrf.lattice.copying import LARGEST_SCORE, copy_scores
-from semicrf.lattice.kernels import Segments
 from semicrf.lattice.shapes import ARRAYS, real, row_lengths, sizes_of
-from semicrf.spans import Span
 
 MaxLength = int | Sequence[int | None] | NDArray[np.integer[Any]] | None
-Triple = tuple[int, int, int]
-SpanRows = Sequence[Iterable[Span[int] | Triple]]
 
 _UNCAPPED = np.iinfo(np.int64).max
 _INTEGERS = (int, np.integer)
@@ -136,59 +132,3 @@ def assemble(
         np.arange(batch) * n,
         tokens,
     )
-
-
-def check_rows(spans: Sized, rows: Rows) -> None:
-    if len(spans) != len(rows.lengths):
-        raise InputError(f"Got {len(spans)} lists of spans; expected one for each of the {len(rows.lengths)} rows.")
-
-
-def assemble_segments(
-    spans: SpanRows,
-    rows: Rows,
-    *,
-    whole_paths: bool,
-    outside: int | None = None,
-    unknown: NDArray[np.bool_] | None = None,
-) -> Segments:
-    """One list of `(start, end, label)` for each row, checked against its size.
-
-    Whole paths are put in order, and must cover every token unless there is an `outside` label for the others.
-    They leave out the other tokens that are `unknown[row, position]`.
-    """
-    labels, bounds = rows.labels, [0]
-    triples: list[Triple] = []
-    check_rows(spans, rows)
-    for row, (given, n) in enumerate(zip(spans, rows.lengths.tolist(), strict=True)):
-        try:
-            segments = [(start.__index__(), end.__index__(), label.__index__()) for start, end, label in given]
-        except (AttributeError, TypeError, ValueError):
-            raise InputError(f"Row {row} is {given!r:.200}; expected a list of (start, end, label index).") from None
-        for start, end, label in segments:
-            if not (0 <= start < end <= n and 0 <= label < labels):
-                raise InputError(
-                    f"Row {row} has the span {(start, end, label)}; expected 0 <= start < end <= {n} "
-                    f"and a label below {labels}."
-                )
-        free = None if unknown is None else unknown[row].tolist()
-        triples += _whole_path(sorted(segments), row, n, outside, free) if whole_paths else segments
-        bounds.append(len(triples))
-    return Segments(np.array(bounds), *np.array(triples, np.int64).reshape(-1, 3).T.copy())
-
-
-def _whole_path(
-    segments: list[Triple], row: int, n: int, outside: int | None, unknown: list[bool] | None
-) -> list[Triple]:
-    path, covered = [], 0
-    for segment in [*segments, (n, n, 0)]:
-        if segment[0] < covered:
-            raise InputError(
-                f"Row {row}: the span {segment} overlaps the one before; expected each token covered once."
-            )
-        if gap := [token for token in range(covered, segment[0]) if not (unknown and unknown[token])]:
-            if outside is None:
-                raise InputError(f"Row {row}: no span covers token {gap[0]}; expected each of {n} tokens covered once.")
-            path += [(token, token + 1, outside) for token in gap]
-        path.append(segment)
-        covered = segment[1]
-    return path[:-1]

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from semicrf.errors import InputError
 from semicrf.lattice import inference
 from semicrf.lattice.arrays import Counts, Floats, Parts
-from semicrf.lattice.assembly import MaxLength, SpanRows, assemble, assemble_segments
+from semicrf.lattice.assembly import MaxLength, assemble
 from semicrf.lattice.kernels import Segments
+from semicrf.lattice.paths import SpanRows, assemble_segments
 from semicrf.lattice.search import sample_paths, top_paths
 from semicrf.spans import Span
 from semicrf.threads import in_order, thread_count

@@ -109,7 +109,8 @@ def rows_of(segments: Segments) -> Ints:
 
 
 def only(segments: Segments, chosen: NDArray[np.bool_]) -> Segments:
-    return Segments(np.append(0, chosen.cumsum())[segments.bounds], *(column[chosen] for column in segments[1:]))
+    kept = chosen.nonzero()[0]
+    return Segments(kept.searchsorted(segments.bounds), *[column[kept] for column in segments[1:]])
 
 
 def path_scores(parts: Parts, paths: Segments, counts: Counts | None = None) -> Floats:

@@ -12,8 +12,9 @@ from semicrf.compiled.lanes import padded
 from semicrf.errors import InputError, ModelError
 from semicrf.lattice import Lattice
 from semicrf.lattice.arrays import ROLES, Parts, pad_labels
-from semicrf.lattice.assembly import NOMINAL_CAP, Triple
+from semicrf.lattice.assembly import NOMINAL_CAP
 from semicrf.lattice.kernels import Segments
+from semicrf.lattice.paths import Triple
 from semicrf.preparation import flatten
 from semicrf.spans import OUTSIDE, Sentence, Span
 from semicrf.storage import Saved, pack_strings, read_model, unpack_strings, write_model

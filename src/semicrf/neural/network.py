@@ -14,8 +14,8 @@ from semicrf.encoding.rows import Inputs, positions_of
 from semicrf.knowledge.clues import Sparse
 from semicrf.lattice import inference
 from semicrf.lattice.arrays import Ints
-from semicrf.lattice.assembly import SpanRows, assemble_segments
 from semicrf.lattice.masks import agreeing
+from semicrf.lattice.paths import SpanRows, assemble_segments
 from semicrf.neural.blocks import Adjustment, Dropout, sum_by
 from semicrf.neural.clues import ClueReader
 from semicrf.neural.encoder import Encoder, Encoding

@@ -11,7 +11,7 @@ import torch
 
 from semicrf.encoding.context import number_clues
 from semicrf.lattice.arrays import Ints
-from semicrf.lattice.assembly import Triple
+from semicrf.lattice.paths import Triple
 from semicrf.neural import processes
 from semicrf.neural.checkpoints import Checkpoint, deferred_interrupt
 from semicrf.neural.devices import has_fast_bfloat16

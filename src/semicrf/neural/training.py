@@ -10,7 +10,7 @@ import torch
 
 from semicrf.errors import InputError
 from semicrf.formats.vectors import WordVectors
-from semicrf.lattice.assembly import Triple
+from semicrf.lattice.paths import Triple
 from semicrf.neural import processes
 from semicrf.neural.building import new_network
 from semicrf.neural.checkpoints import Checkpoint, fingerprint

@@ -7,9 +7,9 @@ import numpy as np
 
 from semicrf.errors import InputError
 from semicrf.lattice.arrays import Floats, Ints, Rows
-from semicrf.lattice.assembly import check_rows
 from semicrf.lattice.kernels import Segments
 from semicrf.lattice.masks import roles_in
+from semicrf.lattice.paths import check_rows
 from semicrf.lattice.segments import roles_of
 from semicrf.nn.lattice import TensorLattice
 from semicrf.schemes import Tag

@@ -4,9 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from semicrf.lattice import RankedPath, joint
-from semicrf.lattice.assembly import SpanRows
 from semicrf.lattice.distribution import ranked_paths
-from semicrf.lattice.inference import spans_by_row
+from semicrf.lattice.paths import SpanRows
 from semicrf.nn.engine import Engine
 from semicrf.nn.hscrf import HSCRF
 from semicrf.nn.lattice import Lengths, uncompiled
@@ -75,8 +74,7 @@ class JointCRF(nn.Module):
     def decode(self, states: Tensor, lengths: Lengths = None, *, mask: Tensor | None = None) -> list[list[Span[int]]]:
         kept, engines = self._open(states, lengths, mask)
         proposals, judges = [engine.best_paths() for engine in engines], [engine.path_scores for engine in engines]
-        paths = spans_by_row(joint.choose(proposals, judges, self.hscrf.num_labels))
-        return [kept.unpack_spans(row, self.hscrf.spans_of(path)) for row, path in enumerate(paths)]
+        return self.hscrf.decoded(kept, joint.choose(proposals, judges, self.hscrf.num_labels))
 
     def marginals(self, states: Tensor, lengths: Lengths = None, *, mask: Tensor | None = None) -> Tensor:
         return self.hscrf.marginals(states, lengths, mask=mask)

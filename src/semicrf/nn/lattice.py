@@ -12,8 +12,9 @@ from torch import Tensor
 
 from semicrf.lattice import Lattice, RankedPath
 from semicrf.lattice.arrays import ROLES, SINGLE, Floats, Ints
-from semicrf.lattice.assembly import MaxLength, SpanRows, assemble_segments
+from semicrf.lattice.assembly import MaxLength
 from semicrf.lattice.inference import spans_by_row
+from semicrf.lattice.paths import SpanRows, assemble_segments
 from semicrf.lattice.shapes import Shape
 from semicrf.nn.autograd import Constant, LogPartition, Marginals, Question, counts_of, wanted_shapes
 from semicrf.nn.engine import SPAN, TOKEN, TRANSITIONS, Engine, Known, Scores, device_of

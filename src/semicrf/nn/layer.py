@@ -7,8 +7,10 @@ from torch import Tensor, nn
 
 from semicrf.errors import InputError
 from semicrf.lattice import RankedPath
-from semicrf.lattice.assembly import SpanRows, assemble_segments
+from semicrf.lattice.inference import only, spans_by_row
+from semicrf.lattice.kernels import Segments
 from semicrf.lattice.masks import agreement
+from semicrf.lattice.paths import SpanRows, assemble_segments
 from semicrf.nn.engine import Scores
 from semicrf.nn.lattice import Lengths, TensorLattice, uncompiled
 from semicrf.nn.masks import Kept, kept_positions
@@ -66,6 +68,11 @@ class SpanLayer(nn.Module):
     def spans_of(self, path: list[Span[int]]) -> list[Span[int]]:
         return [span for span in path if span.label != self.outside]
 
+    def decoded(self, kept: Kept, paths: Segments) -> list[list[Span[int]]]:
+        """At the caller's offsets, and less those labelled `outside`."""
+        rows = spans_by_row(paths if self.outside is None else only(paths, paths.labels != self.outside))
+        return [kept.unpack_spans(row, spans) for row, spans in enumerate(rows)]
+
     def _open(self, inputs: Tensor, lengths: Lengths, mask: Tensor | None) -> tuple[Kept, TensorLattice]:
         kept = Kept(kept_positions(inputs, lengths, mask))
         return kept, self.lattice(kept.pack(inputs), kept.lengths)
@@ -98,7 +105,7 @@ class SpanLayer(nn.Module):
     def decode(self, inputs: Tensor, lengths: Lengths = None, *, mask: Tensor | None = None) -> list[list[Span[int]]]:
         """The best spans of each row."""
         kept, lattice = self._open(inputs, lengths, mask)
-        return [kept.unpack_spans(row, self.spans_of(path)) for row, path in enumerate(lattice.best())]
+        return self.decoded(kept, lattice.engine.best_paths())
 
     @uncompiled
     @torch.no_grad()

@@ -10,10 +10,10 @@ from semicrf.constraints import Constraint
 from semicrf.errors import InputError
 from semicrf.lattice import inference, joint
 from semicrf.lattice.arrays import Parts
-from semicrf.lattice.assembly import assemble_segments
 from semicrf.lattice.kernels import Segments
 from semicrf.lattice.likely import likely_segments
 from semicrf.lattice.masks import agreeing
+from semicrf.lattice.paths import assemble_segments
 from semicrf.spans import Reading
 from semicrf.tagging.decoding import Decoding, decode, span_probabilities
 from semicrf.tagging.jobs import Layout
