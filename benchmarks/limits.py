@@ -4,6 +4,8 @@ import logging
 import os
 import re
 import shutil
+import statistics
+import subprocess
 import sys
 import tempfile
 import warnings
@@ -20,10 +22,19 @@ import semicrf
 from semicrf.formats.writers import as_columns
 
 consume = partial(deque, maxlen=0)
-ONE_SEQUENCE = """
-import sys, semicrf
-semicrf.load(sys.argv[1]).tag(open(sys.argv[2], encoding="utf-8").read().split()[:1_000_000])
+# Each size runs in a process of its own. In one process, only the smaller would find its memory already paid for.
+TIMED = """
+import sys, time, semicrf
+{}
+began = time.perf_counter()
+{}
+print(time.perf_counter() - began)
 """
+ONE_SEQUENCE = TIMED.format(
+    "tagger = semicrf.load(sys.argv[1]); tokens = open(sys.argv[2], encoding='utf-8').read().split(); tagger.tag('Oslo')",
+    "tagger.tag(tokens)",
+)
+TRAINING = TIMED.format("corpus = semicrf.read(sys.argv[1]); semicrf.train(corpus[:200])", "semicrf.train(corpus)")
 NEW_WORDS = """
 import collections, sys, semicrf
 texts = (" ".join(f"W{n:x}, {n:x}q" for n in range(first, first + 5)) for first in range(0, int(sys.argv[2]) // 3, 5))
@@ -43,22 +54,26 @@ def faster(name, ours, theirs):
     row(name, duration(ours), duration(theirs), f"{theirs / ours:.2f}× as fast")
 
 
+def two_sizes(name, commands, repeats):
+    turns = [[float(subprocess.check_output(command.words)) for command in commands] for _ in range(repeats)]
+    beside(name, *map(statistics.median, zip(*turns, strict=True)))
+    row("their peak memory", *(f"{command.peak():,.0f} MB" for command in commands), "")
+
+
 def long_input(given):
-    tagger, tokens = semicrf.load(given.model), list(chain.from_iterable(given.million))[:1_000_000]
-    tagger.tag(tokens[:100_001])
-    times = seconds(partial(tagger.tag, tokens), partial(tagger.tag, tokens[:100_000]), repeats=5)
-    beside("`tag` on one sequence of 1,000,000 tokens, against 100,000", *times)
-    (source := given.folder / "tokens").write_text(" ".join(tokens), "utf-8")
-    row("its peak memory", f"{Command(sys.executable, '-c', ONE_SEQUENCE, given.model, source).peak():,.0f} MB", "", "")
+    tokens, sources = list(chain.from_iterable(given.million)), {10**6: given.folder / "6", 10**5: given.folder / "5"}
+    for size, source in sources.items():
+        source.write_text(" ".join(tokens[:size]), "utf-8")
+    commands = [Command(sys.executable, "-c", ONE_SEQUENCE, given.model, source) for source in sources.values()]
+    two_sizes("`tag` on one sequence of 1,000,000 tokens, against 100,000", commands, 5)
 
 
 def large_corpus(given):
-    copies = list(chain.from_iterable(respelt(given.train, copy) for copy in range(10)))
-    times = seconds(partial(semicrf.train, copies), partial(semicrf.train, copies[: len(given.train)]), repeats=3)
-    beside("training on ten copies of CoNLL-2003, each with new words, against one", *times)
-    (source := given.folder / "copies.conll").write_text("".join(as_columns(copies)), "utf-8")
-    peak = Command(*SEMICRF, "train", source, "--output", given.folder / "large").peak()
-    row("its peak memory, in `semicrf train`", f"{peak:,.0f} MB", "", "")
+    sources = {10: given.folder / "10.conll", 1: given.folder / "1.conll"}
+    for copies, source in sources.items():
+        source.write_text("".join(as_columns(s for copy in range(copies) for s in respelt(given.train, copy))), "utf-8")
+    commands = [Command(sys.executable, "-c", TRAINING, source) for source in sources.values()]
+    two_sizes("training on ten copies of CoNLL-2003, each with new words, against one", commands, 3)
 
 
 def stream(given):
@@ -70,7 +85,7 @@ def threads(given):
     tagger = semicrf.load(given.model)
     for name, inputs in (("tokens", given.million[:20_000]), ("raw text", list(map(as_typed, given.million[:20_000])))):
         jobs = [lambda n=n, inputs=inputs: consume(tagger.tag_many(inputs, threads=n)) for n in (2, 1)]
-        faster(f"`tag_many` on two threads, against one: {name}", *seconds(*jobs, repeats=9))
+        faster(f"`tag_many` on two threads, against one: {name}", *seconds(*jobs, repeats=15))
 
 
 def against_crfsuite(given):

@@ -33,7 +33,7 @@ _SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanma
 _UNSPACED = regex.compile(rf"(?:[{_SCRIPTS}]\p{{M}}*+)++")
 _CHARACTER = regex.compile(r".\p{M}*+")
 _LONGEST_UNSPACED_WORD = 16
-_PIECES_TO_REMEMBER, _LONGEST_TO_REMEMBER = 10_000, 20
+_PIECES_TO_REMEMBER, _LONGEST_TO_REMEMBER = 50_000, 20
 _STOPS = "!.?।。！？"
 
 
@@ -197,13 +197,13 @@ class Splitter:
         return f" {' '.join(words)} "
 
     @cached_property
-    def _recent(self) -> dict[str, list[str]]:
+    def _recent(self) -> dict[str, tuple[str, ...]]:
         return {}
 
-    def _remembered_tokens(self, piece: str) -> list[str]:
+    def _remembered_tokens(self, piece: str) -> tuple[str, ...]:
         if len(self._recent) > _PIECES_TO_REMEMBER:
             self._recent.clear()
-        tokens = self._tokens(piece)
+        tokens = tuple(self._tokens(piece))
         return self._recent.setdefault(piece, tokens) if len(piece) <= _LONGEST_TO_REMEMBER else tokens
 
     def _tokens(self, piece: str) -> list[str]:
