@@ -4,7 +4,6 @@ import logging
 import os
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -14,24 +13,27 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 from common import SEMICRF, Command, argument_parser, duration, files, heading, row, seconds
 from crfsuite import crfsuite_tagger, train_crfsuite, yardstick
 from workloads import respelt
 
 import semicrf
 from semicrf.formats.writers import as_columns
+from semicrf.tagging.batch import Batch
+from semicrf.threads import in_order
 
 consume = partial(deque, maxlen=0)
 # Each size runs in a process of its own. In one process, only the smaller would find its memory already paid for.
 TIMED = """
-import sys, time, semicrf
+import os, sys, time, semicrf
 {}
-began = time.perf_counter()
+began, user = time.perf_counter(), os.times().user
 {}
-print(time.perf_counter() - began)
+print(time.perf_counter() - began, os.times().user - user)
 """
 ONE_SEQUENCE = TIMED.format(
-    "tagger = semicrf.load(sys.argv[1]); tokens = open(sys.argv[2], encoding='utf-8').read().split(); tagger.tag('Oslo')",
+    "tagger = semicrf.load(sys.argv[1]); tokens = open(sys.argv[2], encoding='utf8').read().split(); tagger.tag('a')",
     "tagger.tag(tokens)",
 )
 TRAINING = TIMED.format("corpus = semicrf.read(sys.argv[1]); semicrf.train(corpus[:200])", "semicrf.train(corpus)")
@@ -55,8 +57,9 @@ def faster(name, ours, theirs):
 
 
 def two_sizes(name, commands, repeats):
-    turns = [[float(subprocess.check_output(command.words)) for command in commands] for _ in range(repeats)]
-    beside(name, *map(statistics.median, zip(*turns, strict=True)))
+    turns = [[subprocess.check_output(command.words).split() for command in commands] for _ in range(repeats)]
+    for title, times in zip((name, "their user time"), np.median(np.array(turns, float), axis=0).T, strict=True):
+        beside(title, *times)
     row("their peak memory", *(f"{command.peak():,.0f} MB" for command in commands), "")
 
 
@@ -86,6 +89,9 @@ def threads(given):
     for name, inputs in (("tokens", given.million[:20_000]), ("raw text", list(map(as_typed, given.million[:20_000])))):
         jobs = [lambda n=n, inputs=inputs: consume(tagger.tag_many(inputs, threads=n)) for n in (2, 1)]
         faster(f"`tag_many` on two threads, against one: {name}", *seconds(*jobs, repeats=15))
+    batch = Batch.of([semicrf.Sentence(tokens) for tokens in given.million[:300]])
+    jobs = [lambda n=n: consume(in_order(tagger.model.lattices, [batch] * 100, n)) for n in (2, 1)]
+    faster("the same for one kernel alone, which is the most that the machine gives", *seconds(*jobs, repeats=15))
 
 
 def against_crfsuite(given):

@@ -97,14 +97,12 @@ def plot(results, path):
             *zip(*((speed, f1) for entry, f1, speed in results if entry.ours == ours), strict=True), label=name, **style
         )
     for entry, f1, speed in results:
-        name, _, version = entry.name.replace("`", "").partition(", ")
-        above = version in ("", "GloVe", "--int8") and entry.ours
-        text = entry.name.replace("`", "") if version in ("", "GloVe") else version
-        axes.annotate(
-            text if version else name, (speed, f1), (0, 6 if above else -13), textcoords="offset points", ha="center"
-        )
+        name = entry.name.replace("`", "")
+        text = name if name.startswith("linear") else name.rpartition(", ")[2]
+        offset, side = {"exported": ((0, -13), "center"), "--int8": ((6, -3), "left")}.get(text, ((0, 6), "center"))
+        axes.annotate(text, (speed, f1), offset, textcoords="offset points", ha=side)
     axes.set(xscale="log", xlabel="tokens a second", ylabel="test F1")
-    axes.margins(0.1)
+    axes.margins(0.14)
     axes.grid(alpha=0.3)
     axes.legend(loc="lower left")
     figure.savefig(path, metadata={"Date": None, "Creator": None})
