@@ -114,3 +114,10 @@ def test_each_tool_gets_offsets_in_its_own_unit(tmp_path):
     ]
     (region,) = written(Target.LABEL_STUDIO)[0]["annotations"][0]["result"]
     assert region["value"] == {"start": 2, "end": 5, "text": "Ada", "labels": ["PER"]}
+
+
+def test_xml_keeps_a_label_that_holds_a_tab_or_a_quote(tmp_path):
+    sentence = Sentence(["a", "b"], [(0, 1, 'first\t"name"')])
+    sentence.spans = sentence.located(sentence.spans)
+    convert([sentence], Target.XML, Scheme.BIO, tmp_path / "out.xml")
+    assert semicrf.read(tmp_path / "out.xml")[0].spans == sentence.spans

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -116,12 +115,14 @@ def brat_files(sentences: Sequence[Sentence]) -> Iterator[tuple[str, str]]:
 
 
 def _inline(sentence: Sentence) -> str:
+    from xml.sax.saxutils import escape, quoteattr  # it imports urllib and ssl, which other formats are spared
+
     text, parts, written = sentence.text, [], 0
     unclosed: list[tuple[Span[str], str]] = []
 
     def write_to(end: int | None, markup: str) -> None:
         nonlocal written
-        parts.append(escape(text[written:end], False).replace("\r", "&#13;") + markup)
+        parts.append(escape(text[written:end], {"\r": "&#13;"}) + markup)
         written = end or 0
 
     def close_until(token: int) -> None:
@@ -135,7 +136,7 @@ def _inline(sentence: Sentence) -> str:
             other = describe(sentence, unclosed[-1][0])
             raise cannot_hold(sentence, span, f"crosses {other}, which XML cannot hold. Choose one with --overlaps.")
         plain = _XML_NAME.fullmatch(span.label)
-        write_to(span.start_char, f"<{span.label}>" if plain else f'<span label="{escape(span.label)}">')
+        write_to(span.start_char, f"<{span.label}>" if plain else f"<span label={quoteattr(span.label)}>")
         unclosed.append((span, span.label if plain else "span"))
     close_until(len(sentence))
     write_to(len(text), "")
