@@ -157,9 +157,8 @@ class CRF(BaseEstimator):  # type: ignore[misc]
 
     def _marginals(self, parts: Parts) -> list[Any]:
         labels = len(self.model_.labels)
-        counts = inference.expected_counts(parts._replace(scale=1 / self.decoding_.temperature), 1, 0)[1].token[
-            ..., :labels
-        ]
+        tempered = parts._replace(scale=1 / self.decoding_.temperature)
+        counts = inference.expected_counts(tempered, span_lengths=0)[1].token[..., :labels]
         spells = self.spellings_[: labels * 2 * len(ROLES) : 2, None] == np.array(self.classes_, object)
         by_tag = counts.transpose(0, 2, 1).reshape(len(counts), -1) @ spells
         return [dict(zip(self.classes_, row, strict=True)) for row in by_tag.tolist()]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semicrf.compiled.codes import code_points
 from semicrf.compiled.decorators import kernel, step
 from semicrf.compiled.functions import scramble
 from semicrf.compiled.tables import ABSENT, Keys, Table, empty_table, find, find_or_add, table_of
@@ -83,7 +84,7 @@ def _hash_tokens(text: Text) -> None:
 def text_of(forms: Sequence[str]) -> tuple[str, Text]:
     joined, edges = "".join(forms), np.zeros(len(forms) + 1, np.int64)
     np.fromiter(map(len, forms), np.int64, len(forms)).cumsum(out=edges[1:])
-    text = Text(np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.int32), edges, np.empty_like(edges[1:]))
+    text = Text(code_points(joined), edges, np.empty_like(edges[1:]))
     _hash_tokens(text)
     return joined, text
 

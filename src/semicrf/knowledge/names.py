@@ -58,6 +58,5 @@ class Names:
         numbers, firsts = np.empty((2, len(self.keys)), np.int64)
         firsts = firsts[: _number(empty_table(len(self.keys)), self.keys, True, numbers, firsts)]
         pieces = map(slice, self._edges[firsts].tolist(), self._edges[firsts + 1].tolist())
-        return b"".join(map(self._content.tobytes().__getitem__, pieces)).decode(errors="surrogatepass").split(_END)[
-            :-1
-        ], numbers
+        content = b"".join(map(self._content.tobytes().__getitem__, pieces))
+        return content.decode(errors="surrogatepass").split(_END)[:-1], numbers

@@ -73,7 +73,7 @@ class Chart(NamedTuple):
     """Room for the weights of one row, in some semiring. Boundary `j` lies before token `j`."""
 
     token: Floats  # [token % a power of 2, role, label]: the weights of the last L tokens or more
-    scales: Floats  # [token]: the SHIFT taken from its scores, the SHRINK of its weights, and their sum as an OFFSET
+    scales: Floats  # [token]: the SHIFT taken from its scores, the SHRINK of its weights, and both as one OFFSET
     length: Floats
     transitions: Floats
     entering: Floats  # [boundary, slot, label]: the paths so far, with the transition into a segment

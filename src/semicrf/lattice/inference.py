@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from semicrf.errors import InputError
 from semicrf.lattice.arrays import Counts, Floats, Ints, Parts, Rows, new_counts
-from semicrf.lattice.kernels import Segments, best_rows, list_segments, score_paths, sum_rows
+from semicrf.lattice.kernels import Segments, best_rows, list_segments, score_paths, sum_rows, written_segments
 from semicrf.lattice.semirings import LOG, PROBABILITY
 from semicrf.spans import Span, spans_from_columns
 from semicrf.threads import in_order
@@ -94,7 +94,7 @@ def walked_segments(
     columns = np.empty((3, len(ends)), np.int64)
     found = Segments(np.empty(len(lengths) + 1, np.int64), columns[0], columns[1], columns[2])
     count = list_segments(firsts, lengths, ends, labels, rows.twins, rows.labels if below is None else below, found)
-    return Segments(found.bounds, found.starts[:count], found.ends[:count], found.labels[:count])
+    return written_segments(found.bounds, columns, count)
 
 
 def spans_by_row(segments: Segments) -> list[list[Span[int]]]:

@@ -21,6 +21,11 @@ class Segments(NamedTuple):
     labels: Ints
 
 
+def written_segments(bounds: Ints, columns: Ints, count: int) -> Segments:
+    """The first `count` that a kernel wrote in `columns[start or end or label, segment]`."""
+    return Segments(bounds, columns[0, :count], columns[1, :count], columns[2, :count])
+
+
 @step
 def longest_of(lengths: Ints) -> int:
     longest = 0

@@ -8,7 +8,7 @@ from semicrf.compiled.decorators import step
 from semicrf.compiled.room import Room, kernel_with_room
 from semicrf.lattice import inference
 from semicrf.lattice.arrays import BEGIN, END, INSIDE, SINGLE, Chart, Floats, Ints, Parts, new_chart
-from semicrf.lattice.kernels import Segments, longest_of
+from semicrf.lattice.kernels import Segments, longest_of, written_segments
 from semicrf.lattice.recurrences import backward, forward
 from semicrf.lattice.segments import token_score
 from semicrf.lattice.semirings import LOG
@@ -69,4 +69,4 @@ def likely_segments(parts: Parts, below: int, least: float, most: int = 0) -> tu
     inference.require_paths(log_z)
     if (count := bounds[-1]) > most:
         return likely_segments(parts, below, least, count)
-    return Segments(bounds, found[0, :count], found[1, :count], found[2, :count]), sure[:count]
+    return written_segments(bounds, found, count), sure[:count]

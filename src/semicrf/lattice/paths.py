@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from semicrf.compiled.decorators import kernel
 from semicrf.errors import InputError
 from semicrf.lattice.arrays import Ints, Rows
-from semicrf.lattice.kernels import Segments
+from semicrf.lattice.kernels import Segments, written_segments
 from semicrf.spans import Span
 
 Triple = tuple[int, int, int]
@@ -100,4 +100,4 @@ def assemble_segments(
         raise InputError(
             f"Row {row}: no span covers token {paths[0, gap]}; expected each of {lengths[row]} tokens covered once."
         )
-    return Segments(bounds, paths[0, :count], paths[1, :count], paths[2, :count])
+    return written_segments(bounds, paths, count)

@@ -4,7 +4,7 @@ import unicodedata
 
 import numpy as np
 
-from semicrf.tagging.batch import Codes, code_points
+from semicrf.compiled.codes import Codes, code_points
 
 FOLDED, SYMBOL = range(2)
 _SCRIPT_SYMBOLS = {"CJK": "字", "HIRAGANA": "あ", "KATAKANA": "ア", "KATAKANA-HIRAGANA": "ア", "HANGUL": "한"}

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semicrf.compiled.codes import Codes
 from semicrf.compiled.room import Room, empty, kernel_with_room
 from semicrf.compiled.tables import Table
 from semicrf.lattice.arrays import Floats, Ints
@@ -12,7 +13,6 @@ from semicrf.linear.features import Features, Index, apply_templates, new_featur
 from semicrf.linear.scoring import Weights, score_tokens, score_words
 from semicrf.linear.templates import Templates
 from semicrf.linear.words import words_of
-from semicrf.tagging.batch import Codes
 
 _TOKENS_AT_ONCE = 256  # so that their features stay in the processor's cache
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semicrf.compiled.codes import Codes
 from semicrf.compiled.decorators import kernel, step
 from semicrf.compiled.functions import scramble
 from semicrf.compiled.room import Room, empty, zeros
@@ -12,7 +13,7 @@ from semicrf.compiled.tables import Keys, Table, expect, find, find_or_add, slot
 from semicrf.lattice.arrays import Ints
 from semicrf.linear.characters import CHARACTERS, FOLDED, SYMBOL, decode, encode
 from semicrf.linear.templates import CLASS, LOWER, SHAPE, SPELLINGS, SUFFIX2, SUFFIX3
-from semicrf.tagging.batch import Batch, Codes, token_edges
+from semicrf.tagging.batch import Batch, token_edges
 from semicrf.text import composed
 
 CLASSES = (

@@ -5,15 +5,12 @@ from itertools import chain
 from typing import Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from semicrf.errors import InputError
 from semicrf.knowledge.clues import BatchClues
 from semicrf.lattice.arrays import Ints, Parts
 from semicrf.spans import Sentence
 from semicrf.storage import Saved
-
-Codes = NDArray[np.int32]
 
 # A document is context in stretches of about this many tokens, so that an endless one streams.
 CONTEXT_TOKENS = 20_000
@@ -41,10 +38,6 @@ class Batch:
         """One row for each sentence."""
         rows, sizes = [sentence.tokens for sentence in sentences], [len(group) for group, _ in contexts(sentences)]
         return cls(list(chain.from_iterable(rows)), list(map(len, rows)), np.arange(len(sizes)).repeat(sizes))
-
-
-def code_points(text: str) -> Codes:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
 
 
 def token_edges(tokens: Sequence[str]) -> Ints:

@@ -10,7 +10,7 @@ from semicrf.compiled.room import Room, empty, kernel_with_room
 from semicrf.lattice import inference, joint
 from semicrf.lattice.arrays import Floats, Ints, Parts, new_chart
 from semicrf.lattice.backtrace import new_walk
-from semicrf.lattice.kernels import Segments, best_row, list_row, longest_of, sum_row
+from semicrf.lattice.kernels import Segments, best_row, list_row, longest_of, sum_row, written_segments
 from semicrf.lattice.semirings import PROBABILITY
 
 
@@ -74,11 +74,8 @@ def decode(lattices: Sequence[Parts], named: int, decoding: Decoding, rated: boo
     if len(lattices) == 1 and parts.twins == 1:
         bounds, columns = np.empty(len(parts.lengths) + 1, np.int64), np.empty((3, len(parts.token)), np.int64)
         sure = np.empty(len(parts.token) * rated)
-        if (
-            count := _decode(parts, named, float(decoding.bonus), 1 / decoding.temperature, bounds, columns, sure)
-        ) >= 0:
-            return Segments(bounds, columns[0, :count], columns[1, :count], columns[2, :count]), sure[
-                :count
-            ] if rated else None
+        count = _decode(parts, named, float(decoding.bonus), 1 / decoding.temperature, bounds, columns, sure)
+        if count >= 0:
+            return written_segments(bounds, columns, count), sure[:count] if rated else None
     found = best_spans(lattices, named, decoding.bonus)
     return found, span_probabilities(parts, found, decoding.temperature) if rated else None

@@ -5,12 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from semicrf.compiled.codes import Codes, code_points
 from semicrf.compiled.decorators import step
 from semicrf.compiled.room import Room, empty, kernel_with_room
 from semicrf.lattice.arrays import Ints
 from semicrf.lattice.kernels import Segments
 from semicrf.spans import Span, spans_from_columns
-from semicrf.tagging.batch import Codes, code_points, token_edges
+from semicrf.tagging.batch import token_edges
 from semicrf.tagging.jobs import Layout
 
 _NO_TEXT = code_points("")
